@@ -1,0 +1,25 @@
+-- At most one row per email_id.
+create table _store.categories (
+    email_id bigint not null,
+    category varchar not null,  -- 'unsure' below the threshold
+    confidence double not null,
+    method varchar not null,  -- example, rule, model, description or llm
+    best_guess varchar,
+    content_id bigint not null,  -- the content that was judged
+    recipe varchar not null  -- a digest of the categories, examples, rules and threshold that judged it
+);
+
+-- What the user taught. It is keyed by copy, and so outlives a rebuild.
+create table _store.category_examples (
+    mailbox varchar not null,
+    gmail_id varchar not null,
+    category varchar not null,
+    edition bigint not null  -- rises with each file read: the latest word on a message wins
+);
+
+create table _store.llm_answers (
+    question_hash varchar not null,  -- of the model, the categories and the text that was sent
+    email_id bigint not null,  -- the message that raised the question, so that a purge can find it
+    category varchar not null,
+    confidence double not null
+);
