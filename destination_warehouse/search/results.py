@@ -1,0 +1,33 @@
+"""What a search returns."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import quote
+
+MODES = ("hybrid", "keyword", "semantic")
+
+
+@dataclass(frozen=True, slots=True)
+class SearchResult:
+    message_id: str
+    thread_id: str
+    subject: str
+    sender_email: str | None
+    sent_at: datetime | None
+    score: float  # higher is better; comparable only within one search
+    snippet: str
+    url: str
+    sender_name: str | None = None
+    mailboxes: tuple[str, ...] = ()
+    highlights: tuple[tuple[int, int], ...] = ()  # where `snippet` matches, as (start, end)
+    is_deleted: bool = False  # gone from Gmail and held under `deleted_mail: keep`
+
+
+def gmail_url(mailbox: str, gmail_id: str, message_id: str) -> str:
+    """A link that opens the message in Gmail, in the right one of the accounts signed in."""
+    account = f"https://mail.google.com/mail/?authuser={quote(mailbox, safe='@')}"
+    if gmail_id.startswith("mbox-"):
+        # Gmail has never heard of an id derived from a file, but it can look up the header.
+        header = message_id[1:].partition(">")[0] if message_id.startswith("<") else message_id
+        return f"{account}#search/rfc822msgid%3A{quote(header, safe='')}"
+    return f"{account}#all/{quote(gmail_id, safe='')}"
