@@ -1,0 +1,90 @@
+"""Cut a message into the texts that get a vector."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+CHUNK_CHARS = 500
+OVERLAP_CHARS = 50
+# Below this a body says too little ("Approved, thanks") to be found without its subject.
+SHORT_MAIL_CHARS = 200
+SUBJECT_CHARS = 200
+# What is embedded of one message. Keyword search has the whole of it.
+BODY_LIMIT_CHARS = 20_000
+QUOTED_LIMIT_CHARS = 10_000
+
+Kind = Literal["body", "forwarded", "quoted"]
+# Says whether a text is within the model's token window.
+Fits = Callable[[str], bool]
+
+_SENTENCE_END = re.compile(r"""[.!?…]["'”’)\]]*(?= )|[。！？]""")
+# Rules drawn with punctuation cost a token a character, and invisible padding fills marketing mail.
+_RULE = re.compile(r"([-=_*~#+.─━═])\1{3,}")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u034f\u200b\u2060\ufeff]|(?<!\\w)[\u200c\u200d]")
+
+
+class Chunk(NamedTuple):
+    text: str
+    kind: Kind
+    is_truncated: bool  # the message has more text of this kind than was embedded
+
+
+def chunk_message(
+    subject: str,
+    new_text: str,
+    quoted_text: str = "",
+    *,
+    is_forward: bool = False,
+    fits: Fits = lambda text: True,
+) -> list[Chunk]:
+    """Chunk what the author wrote, then `quoted_text`: pass only quotes that are held nowhere else."""
+    body = _tidy(new_text[:BODY_LIMIT_CHARS])
+    if len(body) < SHORT_MAIL_CHARS:
+        body = "\n".join(filter(None, [_tidy(subject[:SUBJECT_CHARS]), body]))
+    quoted = _tidy(quoted_text[:QUOTED_LIMIT_CHARS])
+    quoted_kind: Kind = "forwarded" if is_forward else "quoted"
+    return [
+        *_chunks(body, "body", len(new_text) > BODY_LIMIT_CHARS, fits),
+        *_chunks(quoted, quoted_kind, len(quoted_text) > QUOTED_LIMIT_CHARS, fits),
+    ]
+
+
+def _chunks(text: str, kind: Kind, is_truncated: bool, fits: Fits) -> Iterator[Chunk]:
+    return (Chunk(piece, kind, is_truncated) for piece in split_text(text, fits))
+
+
+def _tidy(text: str) -> str:
+    return " ".join(_RULE.sub(" ", _INVISIBLE.sub("", text)).split())
+
+
+def split_text(text: str, fits: Fits = lambda text: True) -> Iterator[str]:
+    """Cover `text`, whose words are one space apart, with overlapping pieces that each fit."""
+    start = 0
+    while start < len(text):
+        end = _end_of_piece(text, start, CHUNK_CHARS)
+        while end - start > 1 and not fits(text[start:end]):
+            end = _end_of_piece(text, start, (end - start) * 3 // 4)
+        if piece := text[start:end].strip():
+            yield piece
+        if end == len(text):
+            return
+        start = _start_of_overlap(text, start, end)
+
+
+def _end_of_piece(text: str, start: int, size: int) -> int:
+    """The last sentence end that leaves the piece mostly full, else the last word end, else `size`."""
+    limit = start + size
+    if limit >= len(text):
+        return len(text)
+    sentence_ends = [match.end() for match in _SENTENCE_END.finditer(text, start + size * 2 // 3, limit + 1)]
+    if sentence_end := max((end for end in sentence_ends if end <= limit), default=0):
+        return sentence_end
+    word_end = text.rfind(" ", start + max(size // 4, 1), limit + 1)
+    return word_end if word_end > 0 else limit
+
+
+def _start_of_overlap(text: str, start: int, end: int) -> int:
+    earliest = end - min(OVERLAP_CHARS, (end - start) // 4)
+    space = text.find(" ", earliest - 1, end + 1)
+    # Chinese and Japanese have no spaces to wait for.
+    return space + 1 if space > start else earliest

@@ -1,0 +1,25 @@
+-- One row per distinct text, for the model named in the setting `embedding`.
+create table _store.vectors (
+    vector_id bigint not null,  -- ascending, never reused
+    text_hash bigint not null,
+    embedding float[] not null  -- of unit length
+);
+
+-- A message's chunks are written together with their vectors, and replaced whole.
+create table _store.chunks (
+    chunk_id bigint not null,  -- ascending, never reused
+    email_id bigint not null,
+    chunk_index integer not null,
+    text varchar not null,
+    kind varchar not null,  -- 'body', 'forwarded' or 'quoted'
+    is_truncated boolean not null,  -- the message has more text of this kind than was embedded
+    vector_id bigint not null
+);
+
+-- What each message's chunks were made from. A message that is absent or differs here awaits embedding.
+create table _store.chunked_messages (
+    email_id bigint not null,
+    content_id bigint not null,
+    with_quotes boolean not null,
+    chunks_hash bigint not null  -- lets chunks that come out the same keep their rows
+);
