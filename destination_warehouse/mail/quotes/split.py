@@ -1,12 +1,32 @@
 """Splits a plain-text body into new, quoted and forwarded text."""
 
+import re
 from typing import NamedTuple
+
+from destination_warehouse.mail.quotes.history import Opening, attribution_start, find_opening
+from destination_warehouse.mail.quotes.signatures import own_end
+
+# A run of lines marked `>`, or `AB>` with the quoted author's initials. `>From ` alone is mbox escaping.
+_QUOTATION = re.compile(r"(\n(?:[ \t]{0,4}>(?!From [^\n]*+(?!\n>))|[A-Z]{2,3}>[ >]).*+(?:\n[ \t]{0,4}[A-Z]{0,3}>.*+)*+)")
+_QUOTE_MARKS = re.compile(r"\n[ \t]{0,4}+[A-Z]{0,3}+>[> ]*+")
+_ONE_QUOTE_MARK = re.compile(r"\n[ \t]{0,4}+> ?")
+_SIGNED_MESSAGE = re.compile(r"\n-----BEGIN PGP SIGNED MESSAGE-----\n(?:Hash: .*+)?")
+_BLANK_LINES = re.compile(r"\n\n\n+")
+_MOST_NESTED_FORWARDS = 5
+_SHORTEST_WRAPPED_LINE = 66
 
 
 class BodyParts(NamedTuple):
-    new_text: str
-    quoted_text: str
-    forwarded_text: str
+    new_text: str  # without quoted history, attributions, signatures and footers
+    quoted_text: str  # everything quoted or forwarded, without `>` marks
+    forwarded_text: str  # in a forward, what the forwarded message's own author wrote
+
+
+class _Layout(NamedTuple):
+    passages: list[list[str]]  # the author's lines between quotations
+    quotations: list[str]
+    opening: Opening | None  # what introduces the first earlier message
+    earlier_message: str  # everything after that opening
 
 
 def split_body(
@@ -16,7 +36,107 @@ def split_body(
     sender_email: str | None = None,
     is_forward: bool = False,
 ) -> BodyParts:
-    lines = body_text.splitlines()
-    new = "\n".join(line for line in lines if not line.startswith(">")).partition("\n-- \n")[0]
-    quoted = "\n".join(line.lstrip("> ") for line in lines if line.startswith(">"))
-    return BodyParts(new.strip(), quoted, quoted if is_forward else "")
+    """`is_forward` is what the subject says: Outlook lays out a forward exactly like a reply."""
+    text = body_text.replace("\r\n", "\n") if "\r" in body_text else body_text
+    sender = f"{sender_name or ''} {(sender_email or '').partition('@')[0]}"
+    return _split("\n" + text.lstrip("\ufeff"), sender, is_forward, _MOST_NESTED_FORWARDS)
+
+
+def _split(text: str, sender: str, is_forward: bool, depth: int) -> BodyParts:
+    if "-----BEGIN PGP SIGNED" in text:
+        text = _SIGNED_MESSAGE.sub("\n", text)
+    layout = _lay_out(text)
+    new_text = _join_own_words(layout.passages, sender)
+    quoted_text = _QUOTE_MARKS.sub("\n", "".join(layout.quotations)).strip()
+    forwarded_text = ""
+    if depth and quoted_text:
+        forwarded_text = _forwarded_text(layout, is_forward, bool(new_text), depth - 1)
+    return BodyParts(new_text, quoted_text, forwarded_text)
+
+
+def _lay_out(text: str) -> _Layout:
+    pieces = _QUOTATION.split(text)  # passage, quotation, passage, ..., passage
+    passages: list[list[str]] = []
+    quotations: list[str] = []
+    first_opening, earlier_message = None, ""
+    for index in range(0, len(pieces), 2):
+        quotation = pieces[index + 1] if index + 1 < len(pieces) else ""
+        if index and quotation and _is_wrapped_remainder(pieces[index - 1], pieces[index]):
+            quotations += (pieces[index], quotation)
+            continue
+        lines = pieces[index].split("\n")[1:]
+        opening = find_opening(lines)
+        if opening:
+            rest = lines[opening.end :]
+            if first_opening is None:
+                first_opening, earlier_message = opening, "\n".join(["", *rest]) + "".join(pieces[index + 1 :])
+            if not quotation or _opens_unmarked_history(opening, rest):
+                passages.append(lines[: opening.start])
+                quotations += ("\n".join(["", *lines[opening.start :]]), *pieces[index + 1 :])
+                break
+            lines = lines[: opening.start] + rest
+        elif quotation:
+            lines = lines[: attribution_start(lines)]
+        passages.append(lines)
+        quotations.append(quotation)
+    return _Layout(passages, quotations, first_opening, earlier_message)
+
+
+def _opens_unmarked_history(opening: Opening, rest: list[str]) -> bool:
+    """Whether the lines between an opening and the next `>` are the earlier message, not an answer to it."""
+    if not any(line.strip() for line in rest):
+        return False
+    return opening.has_headers or attribution_start(rest) < len(rest) or find_opening(rest) is not None
+
+
+def _is_wrapped_remainder(quotation: str, passage: str) -> bool:
+    """Some programs wrap a long quoted line and leave the overflow without its `>`."""
+    if passage.count("\n") != 1 or not passage.strip():
+        return False
+    above = quotation[quotation.rfind("\n") + 1 :].rstrip()
+    first_word = passage.split(None, 1)[0]
+    return len(above) + len(first_word) > _SHORTEST_WRAPPED_LINE and not above.endswith((".", "?", "!"))
+
+
+def _join_own_words(passages: list[list[str]], sender: str) -> str:
+    texts: list[str] = []
+    for position, lines in reversed(list(enumerate(passages))):
+        # A signature ends the message, or ends a reply that stands above the quotation.
+        if not texts or (position == 0 and len(texts) == 1):
+            lines = lines[: own_end(lines, sender)]
+        if text := "\n".join(lines).strip():
+            texts.append(text)
+    return _BLANK_LINES.sub("\n\n", "\n\n".join(reversed(texts)))
+
+
+def _forwarded_text(layout: _Layout, is_forward: bool, has_note: bool, depth: int) -> str:
+    opening, text = layout.opening, layout.earlier_message
+    if opening is None:
+        text = "".join(layout.quotations)
+    else:
+        is_forward = is_forward or opening.is_forward or (opening.has_headers and not has_note)
+    sender = opening.sender if opening else ""
+    if text.lstrip().startswith(">") and (is_forward or opening is None):
+        # Apple Mail quotes the forwarded headers too, and at times the line that announces them.
+        head = _ONE_QUOTE_MARK.sub("\n", text[:200]).lstrip("\n \ufeff").split("\n", 1)[:1]
+        announcement = find_opening(head)
+        is_forward = is_forward or (announcement is not None and announcement.is_forward)
+        if is_forward and not (opening and opening.sender and _is_answered(text)):
+            text, sender = _without_opening(_ONE_QUOTE_MARK.sub("\n", text), sender)
+    if not is_forward:
+        return ""
+    inner = _split(text, sender, False, depth)
+    return inner.forwarded_text or inner.new_text
+
+
+def _is_answered(text: str) -> bool:
+    """Whether text that starts with a quotation goes on without marks, as a reply with inline answers does."""
+    return any(passage.strip() for passage in _QUOTATION.split(text)[::2])
+
+
+def _without_opening(text: str, sender: str) -> tuple[str, str]:
+    lines = text.split("\n")
+    opening = find_opening(lines)
+    if opening is None or "".join(lines[: opening.start]).strip(" \ufeff"):
+        return text, sender
+    return "\n".join(["", *lines[opening.end :]]), opening.sender

@@ -1,0 +1,83 @@
+"""The public tables: one view per file in `tables/`, documented by its own comments.
+
+A file starts with a description, then `-- key: a, b` and, if rows belong to a month, `-- month: column`.
+A comment at the end of a line of the last select describes that output column. A file whose name starts
+with an underscore is a private view in the `_store` schema.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cache
+from graphlib import TopologicalSorter
+from importlib.resources import files
+from itertools import takewhile
+
+from duckdb import DuckDBPyConnection
+
+from destination_warehouse.store.sql import fetch_column, quote_text
+
+_FIELD = re.compile(r"^-- (key|month): *(.*)$")
+_COLUMN = re.compile(r'(\w+)"?,? +-- (.+)$', re.MULTILINE)
+_SOURCE = re.compile(r"\b(?:from|join)\s+([\w.]+)")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    key: tuple[str, ...]
+    month: str | None
+    columns: dict[str, str]
+    query: str
+
+    @property
+    def is_public(self) -> bool:
+        return "." not in self.name
+
+
+@cache
+def all_tables() -> tuple[Table, ...]:
+    """Every view, each after those that it reads."""
+    scripts = sorted((files(__package__) / "tables").iterdir(), key=lambda script: script.name)
+    parsed = (_parse(script.name.removesuffix(".sql"), script.read_text(encoding="utf-8")) for script in scripts)
+    tables = {table.name: table for table in parsed}
+    inputs = {
+        name: sorted(set(_SOURCE.findall(table.query)) & tables.keys() - {name}) for name, table in tables.items()
+    }
+    return tuple(tables[name] for name in TopologicalSorter(inputs).static_order())
+
+
+def public_tables() -> list[Table]:
+    return [table for table in all_tables() if table.is_public]
+
+
+@cache
+def views_digest() -> str:
+    return hashlib.sha256("".join(table.name + table.query for table in all_tables()).encode()).hexdigest()
+
+
+def create_views(con: DuckDBPyConnection) -> None:
+    for table in all_tables():
+        con.execute(f"create or replace view {table.name} as {table.query}")
+        if table.is_public:
+            columns = fetch_column(con, f"describe {table.name}")
+            comments = [f"comment on view {table.name} is {quote_text(table.description)}"] + [
+                f'comment on column {table.name}."{column}" is {quote_text(table.columns[column])}'
+                for column in columns
+                if column in table.columns
+            ]
+            con.execute(";".join(comments))
+
+
+def _parse(stem: str, query: str) -> Table:
+    header = list(takewhile(lambda line: line.startswith("--"), query.splitlines()))
+    fields = dict(match.groups() for match in map(_FIELD.match, header) if match)
+    return Table(
+        name=f"_store.{stem[1:]}" if stem.startswith("_") else stem,
+        description=" ".join(line[2:].strip() for line in header if not _FIELD.match(line)),
+        key=tuple(fields.get("key", "").replace(",", " ").split()),
+        month=fields.get("month"),
+        columns=dict(_COLUMN.findall(query)),
+        query=query,
+    )

@@ -1,0 +1,33 @@
+"""Where the files that belong to a warehouse lie. Imports nothing heavy: a search starts here."""
+
+from pathlib import Path
+
+OWNER_ONLY_FOLDER = 0o700
+OWNER_ONLY_FILE = 0o600
+
+
+def side_dir(path: Path) -> Path:
+    """The folder of search indexes and other files that can be deleted and rebuilt."""
+    return _beside(path, ".index")
+
+
+def lock_dir(path: Path) -> Path:
+    return _beside(path, ".locks")
+
+
+def revision_path(path: Path) -> Path:
+    """A text file, `<warehouse_id> <revision>`, that tells an index it is behind without opening DuckDB."""
+    return lock_dir(path) / "revision"
+
+
+def wal_path(path: Path) -> Path:
+    return _beside(path, ".wal")
+
+
+def draft_path(path: Path) -> Path:
+    """Where a new file is built before it takes the warehouse's name."""
+    return _beside(path, ".new")
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(path.name + suffix)

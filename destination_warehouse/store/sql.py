@@ -1,0 +1,87 @@
+"""Small helpers for talking to DuckDB."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+Parameters = Mapping[str, Any] | Sequence[Any] | None
+
+ROW_GROUP_SIZE = 2048
+_SHORT_LIST = 32
+
+
+@cache
+def load_sql(package: str | None, name: str) -> str:
+    """The text of `sql/<name>.sql` in a package."""
+    return (files(str(package)) / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def fetch_arrow(con: DuckDBPyConnection, query: str, params: Parameters = None) -> pa.Table:
+    result: Any = con.execute(query, params)
+    # DuckDB renamed the method after 1.4, the version that PyAirbyte pins.
+    return result.to_arrow_table() if hasattr(result, "to_arrow_table") else result.fetch_arrow_table()
+
+
+def fetch_column(con: DuckDBPyConnection, query: str, params: Parameters = None) -> list[Any]:
+    return [row[0] for row in con.execute(query, params).fetchall()]
+
+
+def fetch_value(con: DuckDBPyConnection, query: str, params: Parameters = None) -> Any:
+    row = con.execute(query, params).fetchone()
+    return row[0] if row else None
+
+
+def quote_text(text: str) -> str:
+    """A string literal, for the few statements that take no bound values."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def ids_filter(column: str, ids: Iterable[int]) -> str:
+    """A condition that picks rows by an ascending integer column and lets the scan skip the rest."""
+    wanted = sorted({int(number) for number in ids})
+    if not wanted:
+        return "false"
+    span = f"{column} between {wanted[0]} and {wanted[-1]}"
+    if wanted[-1] - wanted[0] + 1 == len(wanted):
+        return span
+    # DuckDB evaluates list functions inside the scan, before it reads wide columns; a join comes too late.
+    if len(wanted) <= _SHORT_LIST:
+        return f"({span} and list_contains({wanted}::bigint[], {column}))"
+    exact = f"{column} in (select unnest('{wanted}'::bigint[]))"
+    blocks = sorted({number >> 11 for number in wanted})
+    if len(blocks) > 4 * _SHORT_LIST:
+        return f"({span} and {exact})"
+    return f"({span} and list_contains({blocks}::bigint[], {column} >> 11) and {exact})"
+
+
+@contextmanager
+def registered(con: DuckDBPyConnection, name: str, table: pa.Table) -> Iterator[None]:
+    """Lets the statements inside read an Arrow table by name."""
+    con.register(name, table)
+    yield
+    con.unregister(name)
+
+
+def to_arrow(rows: Sequence[Sequence[Any]], schema: pa.Schema) -> pa.Table:
+    columns = zip(*rows, strict=True) if rows else ([] for _ in schema)
+    arrays = [pa.array(column, field.type) for column, field in zip(columns, schema, strict=True)]
+    return pa.Table.from_arrays(arrays, schema=schema)
+
+
+def insert_rows(con: DuckDBPyConnection, table: str, rows: Sequence[Sequence[Any]]) -> None:
+    """Appends tuples that are in the order of the table's columns."""
+    if rows:
+        schema = fetch_arrow(con, f"select * from {table} limit 0").schema
+        with registered(con, "new_rows", to_arrow(rows, schema)):
+            con.execute(f"insert into {table} select * from new_rows")
+
+
+def delete_ids(con: DuckDBPyConnection, table: str, column: str, ids: Iterable[int]) -> None:
+    condition = ids_filter(column, ids)
+    if condition != "false":
+        con.execute(f"delete from {table} where {condition}")
