@@ -1,8 +1,16 @@
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import pytest
 
+from destination_warehouse.app.cli import main
 from integration_tests.fake_gmail import FakeGmail
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
 
 
 @pytest.fixture
@@ -17,3 +25,18 @@ def serve_gmail(monkeypatch):
             return gmail
 
         yield serve
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs `gmail-warehouse` in this process, in an empty folder, and gives its exit code and output."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GMAIL_WAREHOUSE_DB", raising=False)
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        return Outcome(ending.value.code, *capsys.readouterr())
+
+    return run

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from destination_warehouse.app.terminal import safe
+from destination_warehouse.app.terminal import plain, safe
 
 if TYPE_CHECKING:
     import rich.progress
@@ -71,7 +71,7 @@ class TerminalProgress:
                 safe(message), markup=False, highlight=False, emoji=False, soft_wrap=True
             )
         else:
-            print(safe(message), file=sys.stderr, flush=True)
+            print(plain(message), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -1,0 +1,3 @@
+from destination_warehouse.app.cli import main
+
+main()

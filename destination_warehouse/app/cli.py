@@ -1,0 +1,79 @@
+"""The `gmail-warehouse` program. It imports only the command that is run, so that a search starts fast."""
+
+import io
+import sys
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from destination_warehouse.app.terminal import plain
+from destination_warehouse.errors import WarehouseError
+
+# In the order of the help. Each is a function in the module `<name>_command`.
+COMMANDS = {
+    "demo": "demo",
+    "login": "login",
+    "sync": "sync",
+    "import": "import_export",
+    "search": "search",
+    "show": "show",
+    "status": "status",
+    "verify": "verify",
+    "export": "export",
+    "rebuild": "rebuild",
+    "classify": "classify",
+    "mcp": "mcp",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in sys.stdout, sys.stderr:
+        # Windows gives a pipe its legacy code page, which most of the world's mail does not fit.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    named = [name for name in arguments[:1] if name in COMMANDS]
+    try:
+        build_app(named or COMMANDS)(arguments, prog_name="gmail-warehouse")
+    except WarehouseError as error:
+        print(f"Error: {plain(str(error))}", file=sys.stderr)
+        sys.exit(1)
+
+
+def build_app(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        # Typer's own tracebacks can show local variables, which here hold tokens and mail.
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_program)
+    for name in names:
+        module = import_module(f"{__package__}.{name}_command")
+        app.command(name)(getattr(module, COMMANDS[name]))
+    return app
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"gmail-warehouse {version('gmail-warehouse')}")
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Gmail in a DuckDB file on your own machine, with search.
+
+    \b
+    Try it with no account:   gmail-warehouse demo
+    Then with your own mail:  gmail-warehouse login, gmail-warehouse sync
+    """
