@@ -4,6 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from destination_warehouse.enrich.quoted import unheld_quotes
+from destination_warehouse.mail.quotes import split_body
+
 CHUNK_CHARS = 500
 OVERLAP_CHARS = 50
 # Below this a body says too little ("Approved, thanks") to be found without its subject.
@@ -11,7 +14,9 @@ SHORT_MAIL_CHARS = 200
 SUBJECT_CHARS = 200
 # What is embedded of one message. Keyword search has the whole of it.
 BODY_LIMIT_CHARS = 20_000
-QUOTED_LIMIT_CHARS = 10_000
+QUOTED_LIMIT_CHARS = 20_000
+# How much of a body is searched for quotes.
+COMPARED_CHARS = 100_000
 
 Kind = Literal["body", "forwarded", "quoted"]
 # Says whether a text is within the model's token window.
@@ -29,23 +34,32 @@ class Chunk(NamedTuple):
     is_truncated: bool  # the message has more text of this kind than was embedded
 
 
-def chunk_message(
-    subject: str,
-    new_text: str,
-    quoted_text: str = "",
-    *,
-    is_forward: bool = False,
-    fits: Fits = lambda text: True,
-) -> list[Chunk]:
-    """Chunk what the author wrote, then `quoted_text`: pass only quotes that are held nowhere else."""
-    body = _tidy(new_text[:BODY_LIMIT_CHARS])
+class MessageText(NamedTuple):
+    subject: str
+    sender_name: str | None
+    sender_email: str | None
+    is_forward: bool
+    new_text: str
+    body_text: str
+    held_text: str  # the body of the held message that this one answers or forwards
+
+
+def chunk_message(message: MessageText, fits: Fits = lambda text: True) -> list[Chunk]:
+    """Chunk what the author wrote, then what they quoted or forwarded that is held nowhere else."""
+    body = _tidy(message.new_text[:BODY_LIMIT_CHARS])
     if len(body) < SHORT_MAIL_CHARS:
-        body = "\n".join(filter(None, [_tidy(subject[:SUBJECT_CHARS]), body]))
-    quoted = _tidy(quoted_text[:QUOTED_LIMIT_CHARS])
-    quoted_kind: Kind = "forwarded" if is_forward else "quoted"
+        body = "\n".join(filter(None, [_tidy(message.subject[:SUBJECT_CHARS]), body]))
+    parts = split_body(
+        message.body_text,
+        sender_name=message.sender_name,
+        sender_email=message.sender_email,
+        is_forward=message.is_forward,
+    )
+    quoted = unheld_quotes(parts.quoted_text, message.held_text)
+    quoted_kind: Kind = "forwarded" if parts.forwarded_text else "quoted"
     return [
-        *_chunks(body, "body", len(new_text) > BODY_LIMIT_CHARS, fits),
-        *_chunks(quoted, quoted_kind, len(quoted_text) > QUOTED_LIMIT_CHARS, fits),
+        *_chunks(body, "body", len(message.new_text) > BODY_LIMIT_CHARS, fits),
+        *_chunks(_tidy(quoted[:QUOTED_LIMIT_CHARS]), quoted_kind, len(quoted) > QUOTED_LIMIT_CHARS, fits),
     ]
 
 

@@ -20,6 +20,6 @@ create table _store.chunks (
 create table _store.chunked_messages (
     email_id bigint not null,
     content_id bigint not null,
-    with_quotes boolean not null,
+    quoted_content_id bigint not null,  -- the held message that its quotes were compared with, or 0
     chunks_hash bigint not null  -- lets chunks that come out the same keep their rows
 );

@@ -1,0 +1,62 @@
+"""Find what a message quotes or forwards that no other message would make findable.
+
+A message is compared with the one it answers or forwards, quotes and all. That one is treated the same
+way, so every passage of a thread is embedded in the oldest held message that has it.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from destination_warehouse.mail.quotes import split_body
+from destination_warehouse.mail.quotes.history import find_opening
+
+# Quoting rewraps and re-marks text, so it is compared by runs of words.
+_RUN_WORDS = 4
+# Shorter differences are what quoting itself does to a text: a split word, a lost accent.
+_FEWEST_NEW_WORDS = 5
+_MOST_EARLIER_MESSAGES = 100
+
+# Chinese and Japanese have no spaces, so there a character stands for a word.
+_WORD = re.compile(r"([\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+)")
+# What a mail program adds to a link or an image when it turns HTML into text.
+_LINK_TARGET = re.compile(r"<(?:https?|mailto|tel):[^<>\s]{0,2000}>|\[(?:cid|image):[^\[\]\n]{0,200}\]")
+
+
+def unheld_quotes(quoted_text: str, held_text: str) -> str:
+    """The passages of `quoted_text` that `held_text` lacks, without their headers and signatures."""
+    messages = [_LINK_TARGET.sub("", message) for message in _earlier_messages(quoted_text)]
+    if not held_text or not messages:
+        return "\n".join(messages)
+    held_runs = set(_runs(_WORD.findall(_LINK_TARGET.sub("", held_text))))
+    return "\n".join(passage for message in messages for passage in _new_passages(message, held_runs))
+
+
+def _earlier_messages(quoted_text: str) -> Iterator[str]:
+    lines = quoted_text.split("\n")
+    for _ in range(_MOST_EARLIER_MESSAGES):
+        opening = find_opening(lines)
+        if own_words := split_body("\n".join(lines[: opening.start] if opening else lines)).new_text:
+            yield own_words
+        if opening is None:
+            return
+        lines = lines[opening.end :]
+
+
+def _runs(words: list[str]) -> Iterator[tuple[str, ...]]:
+    return zip(*(words[offset:] for offset in range(_RUN_WORDS)), strict=False)
+
+
+def _new_passages(text: str, held_runs: set[tuple[str, ...]]) -> Iterator[str]:
+    pieces = _WORD.split(text)  # gap, word, gap, ..., gap
+    words = pieces[1::2]
+    is_new = [True] * len(words)
+    for position, run in enumerate(_runs(words)):
+        if run in held_runs:
+            is_new[position : position + _RUN_WORDS] = [False] * _RUN_WORDS
+    start = 0
+    for are_new, stretch in groupby(is_new):
+        end = start + len(list(stretch))
+        if are_new and end - start >= _FEWEST_NEW_WORDS:
+            yield "".join(pieces[2 * start + 1 : 2 * end + 1])
+        start = end
