@@ -1,0 +1,203 @@
+"""Find the text and the attachments in the part tree of Gmail's API."""
+
+import base64
+import binascii
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from destination_warehouse.mail.flowed import unflow
+from destination_warehouse.mail.headers import (
+    Headers,
+    decode_words,
+    has_parameter,
+    one_line,
+    read_headers,
+    text,
+)
+from destination_warehouse.mail.html import html_to_text
+from destination_warehouse.mail.invites import invite_to_text
+from destination_warehouse.mail.types import Attachment
+
+MAX_DEPTH = 100
+MAX_PARTS = 10_000
+
+_SIGNATURES = frozenset(
+    {"application/pgp-signature", "application/pkcs7-signature", "application/pgp-encrypted"}
+)
+_NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/_-]+")
+# A plain alternative that only points to the HTML one.
+_POINTS_TO_HTML = re.compile(r"html|browser|view (?:this|it|the)|plain.?text|text version", re.IGNORECASE)
+_STARTS_AS_HTML = re.compile(r"<(?:!doctype html|html|head|body|div|table|p|meta|style)[\s>]", re.IGNORECASE)
+_LONGEST_POINTER = 400
+_LARGEST_SIZE = 2**63 - 1
+
+
+class Body(NamedTuple):
+    text: str
+    html: str | None
+    attachments: tuple[Attachment, ...]
+    is_encrypted: bool
+    is_truncated: bool
+
+
+class _Piece(NamedTuple):
+    """One stretch of the body, in the forms that the sender gave it."""
+
+    plain: str = ""
+    html: str = ""
+    calendar: str = ""
+
+
+@dataclass(slots=True)
+class _Walk:
+    attachments: list[Attachment] = field(default_factory=list)
+    parts: int = 0
+    is_encrypted: bool = False
+    is_truncated: bool = False
+
+
+def read_body(payload: dict[str, Any], headers: Headers) -> Body:
+    walk = _Walk()
+    pieces = _pieces(payload, headers, "", "", 0, walk)
+    body_text = "\n\n".join(filter(None, map(_readable, pieces)))
+    if not body_text:
+        body_text = next((invite_to_text(piece.calendar) for piece in pieces if piece.calendar), "")
+    html = "\n".join(piece.html for piece in pieces if piece.html)
+    return Body(body_text, html or None, tuple(walk.attachments), walk.is_encrypted, walk.is_truncated)
+
+
+def _readable(piece: _Piece) -> str:
+    plain = piece.plain.rstrip().lstrip("\n")
+    if not piece.html:
+        return plain
+    if not plain or _STARTS_AS_HTML.match(plain.lstrip()):
+        return html_to_text(piece.html) or plain
+    if len(plain) <= _LONGEST_POINTER and _POINTS_TO_HTML.search(plain):
+        rendered = html_to_text(piece.html)
+        return rendered if len(rendered) > 2 * len(plain) else plain
+    return plain
+
+
+def _pieces(
+    part: dict[str, Any], headers: Headers, part_id: str, parent_type: str, depth: int, walk: _Walk
+) -> list[_Piece]:
+    mime_type = _mime_type(part, headers)
+    children = _children(part)
+    if not children or mime_type.startswith("message/"):
+        return _leaf(part, headers, mime_type, part_id, parent_type, walk)
+    walk.is_encrypted |= mime_type == "multipart/encrypted"
+    by_child = []
+    for index, child in enumerate(children):
+        walk.parts += 1
+        if depth >= MAX_DEPTH or walk.parts > MAX_PARTS:
+            walk.is_truncated = True
+            break
+        child_id = f"{part_id}.{index}" if part_id else str(index)
+        by_child.append(
+            _pieces(child, read_headers(child.get("headers")), child_id, mime_type, depth + 1, walk)
+        )
+    if mime_type == "multipart/alternative":
+        return [_merge_alternatives(by_child)]
+    return [piece for pieces in by_child for piece in pieces]
+
+
+def _merge_alternatives(alternatives: list[list[_Piece]]) -> _Piece:
+    """Of each form the last alternative, which is the most faithful (RFC 2046 section 5.1.4)."""
+    plain = html = calendar = ""
+    for pieces in alternatives:
+        if any(piece.html for piece in pieces):
+            html = "\n".join(piece.html for piece in pieces if piece.html)
+            if not plain and any(piece.plain.strip() for piece in pieces):
+                plain = "\n\n".join(filter(None, map(_readable, pieces)))
+        elif not plain.strip():
+            # Some lists append their footer as one more plain alternative, so here the first one counts.
+            plain = "\n\n".join(piece.plain for piece in pieces if piece.plain)
+        calendar = next((piece.calendar for piece in pieces if piece.calendar), calendar)
+    return _Piece(plain, html, calendar)
+
+
+def _leaf(
+    part: dict[str, Any], headers: Headers, mime_type: str, part_id: str, parent_type: str, walk: _Walk
+) -> list[_Piece]:
+    filename = one_line(decode_words(text(part.get("filename"))))
+    disposition = headers.get("content-disposition", "").lstrip().lower()
+    is_file = bool(filename) or disposition.startswith("attachment")
+    content_type = headers.get("content-type", "")
+    # A multipart whose boundary never appears still holds what the sender wrote.
+    if not is_file and (
+        mime_type in ("text/plain", "text/html", "text/enriched") or mime_type.startswith("multipart/")
+    ):
+        content = _content(part, walk)
+        if mime_type == "text/html":
+            return [_Piece(html=content)]
+        if has_parameter(content_type, "format", "flowed"):
+            content = unflow(content, delete_space=has_parameter(content_type, "delsp", "yes"))
+        return [_Piece(plain=content)]
+    standard_type = mime_type.replace("/x-", "/")
+    if standard_type == "application/pkcs7-mime":
+        walk.is_encrypted |= not has_parameter(content_type, "smime-type", "signed-data")
+    is_inline = standard_type in _SIGNATURES or _is_presentation(
+        headers, disposition, parent_type, mime_type, filename
+    )
+    walk.attachments.append(Attachment(part_id, filename or None, mime_type, _size(part), is_inline))
+    return [_Piece(calendar=_content(part, _Walk()))] if mime_type == "text/calendar" and not is_file else []
+
+
+def _is_presentation(
+    headers: Headers, disposition: str, parent_type: str, mime_type: str, filename: str
+) -> bool:
+    """Whether a part is shown as part of the body. Apple Mail calls a PDF `inline` too, but it is a file."""
+    if disposition.startswith("attachment"):
+        return False
+    if parent_type == "multipart/related" or (parent_type == "multipart/alternative" and not filename):
+        return True
+    return mime_type.startswith("image/") and "content-id" in headers
+
+
+def _mime_type(part: dict[str, Any], headers: Headers) -> str:
+    declared = text(part.get("mimeType")) or headers.get("content-type", "")
+    words = declared.partition(";")[0].lower().split()
+    return words[0] if words and "/" in words[0] else "text/plain"
+
+
+def _children(part: dict[str, Any]) -> list[dict[str, Any]]:
+    parts = part.get("parts")
+    return [child for child in parts if isinstance(child, dict)] if isinstance(parts, list) else []
+
+
+def _body(part: dict[str, Any]) -> dict[str, Any]:
+    return body if isinstance(body := part.get("body"), dict) else {}
+
+
+def _content(part: dict[str, Any], walk: _Walk) -> str:
+    """Gmail has converted inline data to UTF-8, whatever charset the header still names."""
+    body = _body(part)
+    data = body.get("data")
+    if not data or not isinstance(data, str):
+        # Other connectors do not fetch a text that Gmail moved behind an attachment id.
+        walk.is_truncated |= bool(body.get("attachmentId"))
+        return ""
+    try:
+        decoded = base64.urlsafe_b64decode(data + "==")
+    except (binascii.Error, ValueError):
+        walk.is_truncated = True
+        data = _NOT_BASE64.sub("", data)
+        decoded = base64.urlsafe_b64decode(data[: len(data) // 4 * 4])
+    if b"\r" in decoded:
+        decoded = decoded.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return decoded.replace(b"\0", b"").decode("utf-8-sig", "replace")
+
+
+def _size(part: dict[str, Any]) -> int:
+    """Gmail gives no dependable size for an attached message, so it counts as the sum of its parts."""
+    total, pending = 0, [part]
+    while pending:
+        if children := _children(current := pending.pop()):
+            pending += children
+            continue
+        try:
+            total += max(0, int(_body(current).get("size", 0)))
+        except (TypeError, ValueError, OverflowError):
+            continue
+    return min(total, _LARGEST_SIZE)

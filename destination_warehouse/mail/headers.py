@@ -1,0 +1,130 @@
+"""Header values out of a record that may have any shape: text, dates, message ids and MIME parameters."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.utils import parsedate_tz
+from typing import Any
+
+Headers = dict[str, str]  # by lower-case name
+
+_RECIPIENT_HEADERS = frozenset({"to", "cc", "bcc"})
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_WORD = r"=\?[!->@-~]{1,60}\?[bBqQ]\?[ ->@-~]*+\?="
+_ENCODED_RUN = re.compile(rf"{_WORD}(?:\s*+{_WORD}){{0,500}}")
+_BRACKETED = re.compile(r"<([^<>]++)>")
+_COMMENT = re.compile(r"\([^()]*+\)")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_HALF_DAY = re.compile(r"\b(\d\d?)(:\d\d(?::\d\d)?) ?([AP])M\b", re.IGNORECASE)
+_ZONE = re.compile(r"(:\d\d) ?(?:GMT|UTC)?([+-]\d\d):?(\d\d)\b")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LONGEST_DATE = 200
+
+
+def text(value: object) -> str:
+    """A string that any database takes, or nothing if the value is no string."""
+    if not isinstance(value, str):
+        return ""
+    if value.isascii() and "\0" not in value:
+        return value
+    return _UNSTORABLE.sub(lambda bad: "" if bad[0] == "\0" else "\ufffd", value)
+
+
+def read_headers(listed: Any) -> Headers:
+    """The first value of each header. Repeated To, Cc and Bcc headers add up (RFC 5322 section 4.5.3)."""
+    if isinstance(listed, dict):
+        listed = [{"name": name, "value": value} for name, value in listed.items()]
+    headers: Headers = {}
+    repeated: dict[str, list[str]] = {}
+    for header in listed if isinstance(listed, list) else ():
+        try:
+            name = header["name"].lower()
+            if name not in headers:
+                headers[name] = text(header["value"])
+            elif name in _RECIPIENT_HEADERS:
+                repeated.setdefault(name, [headers[name]]).append(text(header["value"]))
+        except (AttributeError, KeyError, TypeError):
+            continue
+    for name, values in repeated.items():
+        headers[name] = ", ".join(values)
+    return headers
+
+
+def one_line(value: str) -> str:
+    return " ".join(value.split())
+
+
+def decode_words(value: str) -> str:
+    """Gmail decodes encoded words itself, but other tools' records and twice-encoded mail still have them."""
+    return text(_ENCODED_RUN.sub(_decode_run, value)) if "=?" in value else value
+
+
+def _decode_run(run: re.Match[str]) -> str:
+    try:
+        return "".join(data.decode(charset or "utf-8", "replace") for data, charset in decode_header(run[0]))
+    except (HeaderParseError, LookupError, ValueError):
+        return run[0]
+
+
+def message_ids(value: str) -> list[str]:
+    """Each id in the header as `<id>`, whatever brackets, whitespace and comments it was written with."""
+    if "(" in value:
+        value = _without_outer_comments(value)
+    found = _BRACKETED.findall(value)
+    if not found:
+        words = value.replace("<", " ").replace(">", " ").replace(",", " ").split()
+        found = words if len(words) == 1 else [word for word in words if "@" in word]
+    return [f"<{bare}>" for written in found if (bare := "".join(written.split()))]
+
+
+def _without_outer_comments(value: str) -> str:
+    return re.sub(rf"(<[^<>]*+>)|{_COMMENT.pattern}", lambda found: found[1] or " ", value)
+
+
+def own_id(value: str) -> str | None:
+    if "<" not in value and "@" in value:
+        value = "".join(_COMMENT.sub("", value).split())
+    return next(iter(message_ids(value)), None)
+
+
+def parent_id(in_reply_to: str) -> str | None:
+    ids = message_ids(in_reply_to)
+    if not ids or (" " in in_reply_to.strip() and "<" not in in_reply_to):
+        return None
+    # Old programs write a sentence, `Message from Ann <address> of <date> <id>`, which ends in the id.
+    return ids[0] if in_reply_to.lstrip().startswith("<") else ids[-1]
+
+
+def sent_at(date: str) -> datetime | None:
+    """A Date header in UTC. Without a zone it is taken as UTC."""
+    date = date[:_LONGEST_DATE].strip()
+    try:
+        if _ISO_DATE.match(date):
+            moment = datetime.fromisoformat(date)
+            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        date = _ZONE.sub(r"\1 \2\3", _HALF_DAY.sub(_on_24_hours, _COMMENT.sub(" ", date)))
+        if not (fields := parsedate_tz(date)):
+            return None
+        year, month, day, hour, minute, second = fields[:6]
+        # RFC 5322 section 4.3: a year of three digits counts from 1900.
+        moment = datetime(year + 1900 if year < 1000 else year, month, day, hour, minute, min(second, 59))
+        return moment.replace(tzinfo=UTC) - timedelta(seconds=fields[9] or 0)
+    except (ValueError, OverflowError, IndexError):
+        return None
+
+
+def _on_24_hours(time: re.Match[str]) -> str:
+    return f"{int(time[1]) % 12 + (12 if time[3] in 'Pp' else 0):02}{time[2]}"
+
+
+def received_at(milliseconds: Any) -> datetime | None:
+    try:
+        return _EPOCH + timedelta(milliseconds=int(milliseconds))
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def has_parameter(header: str, name: str, value: str) -> bool:
+    """Whether a MIME header has `name=value`, in any case, spacing and quoting."""
+    return f";{name}={value}" in "".join(header.lower().replace('"', "").split())

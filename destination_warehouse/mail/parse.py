@@ -1,0 +1,85 @@
+"""From a message resource of Gmail's API to what the copy says."""
+
+import re
+from typing import Any
+
+from destination_warehouse.mail import headers as header
+from destination_warehouse.mail.bodies import read_body
+from destination_warehouse.mail.fingerprints import fingerprint
+from destination_warehouse.mail.kinds import kind_of
+from destination_warehouse.mail.participants import read_participants
+from destination_warehouse.mail.quotes import split_body
+from destination_warehouse.mail.subjects import clean_subject
+from destination_warehouse.mail.types import ParsedCopy
+
+_ARMOUR_START = "-----BEGIN PGP MESSAGE-----"
+_ARMOUR = re.compile(rf"^{_ARMOUR_START}.*?(?:-----END PGP MESSAGE-----|\Z)", re.DOTALL | re.MULTILINE)
+_BULK_HEADERS = (
+    "auto-submitted",
+    "precedence",
+    "list-id",
+    "list-unsubscribe",
+    "x-auto-response-suppress",
+    "x-autoreply",
+    "x-autorespond",
+)
+_BULK_COLUMNS = {name: f"{name.replace('-', '_')}_header" for name in _BULK_HEADERS}
+
+
+def parse_copy(record: dict[str, Any]) -> ParsedCopy:
+    """Never raises: a field that is missing or has the wrong type counts as empty."""
+    payload = record["payload"] if isinstance(record.get("payload"), dict) else {}
+    # dbt-nexus keeps the headers at the top of the record.
+    headers = header.read_headers(payload.get("headers") or record.get("headers"))
+    body = read_body(payload, headers)
+    participants, from_header_email = read_participants(headers)
+    sender = participants[0] if participants and participants[0].role == "sender" else None
+    sender_email, sender_name = (sender.email, sender.name) if sender else (None, None)
+    raw_subject = header.one_line(header.decode_words(headers.get("subject", "")))
+    subject = clean_subject(raw_subject, _list_names(headers))
+    message_id = header.own_id(headers.get("message-id", ""))
+    in_reply_to = header.parent_id(headers.get("in-reply-to", ""))
+    references = tuple(dict.fromkeys(header.message_ids(headers.get("references", ""))))
+    readable, ciphertexts = _ARMOUR.subn("", body.text) if _ARMOUR_START in body.text else (body.text, 0)
+    parts = split_body(
+        readable, sender_name=sender_name, sender_email=sender_email, is_forward=subject.is_forward
+    )
+    return ParsedCopy(
+        message_id_header=message_id,
+        in_reply_to=in_reply_to,
+        references=references,
+        sent_at=header.sent_at(headers.get("date", "")),
+        received_at=header.received_at(record.get("internalDate")),
+        raw_subject=raw_subject,
+        subject=subject.text,
+        is_forward=subject.is_forward,
+        sender_email=sender_email,
+        sender_name=sender_name,
+        from_header_email=from_header_email,
+        participants=participants,
+        attachments=body.attachments,
+        **_bulk_columns(headers),
+        **kind_of(headers, sender_email)._asdict(),
+        is_encrypted=body.is_encrypted or ciphertexts > 0,
+        is_truncated=body.is_truncated or record.get("_row_truncated") is True,
+        body_text=body.text,
+        body_html=body.html,
+        new_text=parts.new_text,
+        fingerprints=fingerprint(
+            subject=subject.text,
+            body_text=body.text,
+            parts=parts,
+            participants=participants,
+            attachments=body.attachments,
+            has_html=body.html is not None,
+            root_message_id=references[0] if references else in_reply_to or message_id,
+        ),
+    )
+
+
+def _list_names(headers: header.Headers) -> str:
+    return " ".join([headers[name] for name in ("list-id", "list-post", "mailing-list") if name in headers])
+
+
+def _bulk_columns(headers: header.Headers) -> dict[str, Any]:
+    return {column: header.one_line(headers.get(name, "")) or None for name, column in _BULK_COLUMNS.items()}
