@@ -1,5 +1,6 @@
 """The file's format version, and the numbered migrations that lead to it."""
 
+import uuid
 from importlib.resources import files
 from pathlib import Path
 
@@ -47,6 +48,8 @@ def upgrade(con: DuckDBPyConnection, path: Path) -> None:
             con.execute(script.read_text(encoding="utf-8"))
     if version == 0:
         renew_warehouse_id(con)
+        # Unlike warehouse_id this never changes: it tells whose a Parquet export is.
+        put_setting(con, "origin_id", uuid.uuid4().hex)
     create_views(con)
     put_setting(con, "format_version", FORMAT_VERSION)
     put_setting(con, "views", views_digest())

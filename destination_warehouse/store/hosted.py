@@ -1,0 +1,109 @@
+"""A warehouse file that is kept on S3 between syncs, for a machine whose disk does not last."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from pyarrow import fs
+
+from destination_warehouse.errors import WarehouseBusy, WarehouseError
+from destination_warehouse.store import locks, paths
+from destination_warehouse.store.database import Database
+from destination_warehouse.store.folders import S3Folder
+from destination_warehouse.store.parquet.layout import draft_name
+
+# The most work that a lost machine costs a long backfill. Each save uploads the whole file.
+SAVE_EVERY_SECONDS = 900.0
+
+State = TypeVar("State")
+
+
+def load_hosted(location: str, load: Callable[[Path], Iterator[State]]) -> Iterator[State]:
+    """Runs `load` on a local copy of the file, and passes each state on only once S3 holds its records."""
+    with tempfile.TemporaryDirectory(prefix="gmail-warehouse-") as folder:
+        copy = _WorkingCopy(location, Path(folder) / "warehouse.duckdb")
+        copy.fetch()
+        held: list[State] = []
+        due = time.monotonic() + SAVE_EVERY_SECONDS
+        try:
+            for state in load(copy.path):
+                held.append(state)
+                if time.monotonic() >= due:
+                    yield from copy.save(held)
+                    due = time.monotonic() + SAVE_EVERY_SECONDS
+        except WarehouseError:
+            # Mail that has landed is worth keeping when a later step fails: fetching it again costs quota.
+            if held:
+                yield from copy.save(held)
+            raise
+        yield from copy.save(held)
+
+
+def check_hosted(location: str) -> None:
+    """Proves that a file can be written beside the warehouse, without fetching it."""
+    folder, name = _locate(location)
+    with folder.explaining():
+        with folder.create(draft_name(name, "check")):
+            pass
+        folder.delete(draft_name(name, "check"))
+
+
+def _locate(location: str) -> tuple[S3Folder, str]:
+    folder = S3Folder(location)
+    folder.root, _, name = folder.root.rpartition("/")
+    if not folder.root or not name.endswith(".duckdb"):
+        raise WarehouseError(f"{folder.label} does not name a file. Write s3://bucket/prefix/mail.duckdb.")
+    return folder, name
+
+
+class _WorkingCopy:
+    def __init__(self, location: str, path: Path) -> None:
+        self.path = path
+        self._folder, self._name = _locate(location)
+        with self._folder.explaining():
+            self._seen = self._stamp()
+
+    def fetch(self) -> None:
+        if self._seen is None:
+            with Database(self.path).write():
+                pass
+            # Saved at once, so that no export can bear the name of a warehouse that was then lost.
+            self.save([])
+            return
+        with self._folder.explaining():
+            fs.copy_files(
+                self._folder.path(self._name),
+                self.path.as_posix(),
+                source_filesystem=self._folder.filesystem,
+                destination_filesystem=fs.LocalFileSystem(),
+            )
+
+    def save(self, states: list[State]) -> list[State]:
+        """Uploads the file, and takes out of `states` those that are now safe."""
+        if paths.wal_path(self.path).exists():
+            raise WarehouseError(
+                "The local disk is too full to finish the warehouse file. Give it more space."
+            )
+        with self._folder.explaining(), locks.turn(self.path):
+            if self._stamp() != self._seen:
+                raise WarehouseBusy(
+                    f"Another sync changed {self._folder.label} during this one, which saved nothing more. "
+                    "Run it again, and schedule syncs to one warehouse so that they do not overlap."
+                )
+            # One call that Python cannot interrupt: a stream that is closed early publishes a cut-off file.
+            fs.copy_files(
+                self.path.as_posix(),
+                self._folder.path(self._name),
+                source_filesystem=fs.LocalFileSystem(),
+                destination_filesystem=self._folder.filesystem,
+            )
+            self._seen = self._stamp()
+        safe = states.copy()
+        states.clear()
+        return safe
+
+    def _stamp(self) -> tuple[int, int] | None:
+        info = self._folder.info(self._name)
+        return (info.mtime_ns, info.size) if info.is_file else None

@@ -1,0 +1,36 @@
+-- The copies that the wanted months are made from, in stored order, cut into slices that fit in memory.
+with dated as (
+    select
+        copy_states.record_id,
+        copy_states.content_id,
+        messages.email_id,
+        copy_facts.sent_at as copy_sent_at,
+        messages.sent_at as message_sent_at,
+        -- The estimate includes attachments, which are not stored.
+        least(greatest(coalesce(copy_facts.size_estimate, 0), $least_bytes), $most_bytes) as weight
+    from _store.copy_states
+    left join _store.copy_facts on copy_states.content_id = copy_facts.content_id
+    left join _store.messages on copy_states.content_id = messages.content_id
+    where copy_states.record_id is not null
+),
+
+wanted as (
+    select
+        record_id,
+        content_id,
+        email_id,
+        sum(weight) over (order by record_id) // $slice_bytes as slice
+    from dated
+    where
+        $every_month
+        or strftime(copy_sent_at, '%Y-%m') in (select unnest($months::varchar[]))
+        or strftime(message_sent_at, '%Y-%m') in (select unnest($months::varchar[]))
+)
+
+select
+    list(record_id) as record_ids,
+    coalesce(list(content_id) filter (content_id is not null), []) as content_ids,
+    coalesce(list(email_id) filter (email_id is not null), []) as email_ids
+from wanted
+group by slice
+order by slice
