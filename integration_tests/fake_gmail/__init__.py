@@ -24,7 +24,8 @@ FakeGmail(*mailboxes, tier="2026", limited=False, units_per_minute=None, latency
         "empty_page" (no entries, but a token) or "promise_page" (a last page promises an empty one).
     .before(method, action, id=None, mailbox=None, times=1, after=0)
         Run action() before matching calls: before("messages.list", ..., after=1) is between two pages.
-    .heal()  .suspend(address)  .expire_access_tokens()  .consent_code(address)
+    .heal()  .suspend(address)  .expire_access_tokens()
+    .client_file() for `login`; .consent.address is who signs in at the consent page (None: they refuse)
 
 FakeMailbox (every change is safe during a sync)
     .deliver(raw, labels=("INBOX", "UNREAD"), received=None, thread_id=None) -> id

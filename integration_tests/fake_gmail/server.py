@@ -1,16 +1,16 @@
 """The sample's Gmail server, with a quota, latency, a concurrency cap and faults put in front of it."""
 
-import functools
-import json
 import threading
 import time
 from collections import Counter
+from urllib.parse import parse_qsl, urlsplit
 
 import orjson
 
 from destination_warehouse.app.sample.methods import PAGE_TOKEN_PREFIX, Call
 from destination_warehouse.app.sample.replies import Reply, token_error
 from destination_warehouse.app.sample.server import NO_SUCH_PAGE, GmailServer
+from integration_tests.fake_gmail.consent import ConsentPage
 from integration_tests.fake_gmail.faults import ERRORS, Rule
 from integration_tests.fake_gmail.quota import BUDGETS, Meter
 
@@ -33,28 +33,17 @@ class FakeGmail(GmailServer):
         super().__init__(*mailboxes)
         self.meter = Meter(tier, units_per_minute or (BUDGETS[tier] if limited else None), clock)
         self.latency, self.concurrency, self.batch = latency, concurrency, batch
+        self.consent = ConsentPage(next(iter(self.mailboxes), None))
         self._faults, self._hooks = [], []
         self._in_flight = Counter()
         self._lock = threading.Lock()
 
-    def service_account_config(self, addresses=None, **settings):
-        """A source config that impersonates the given mailboxes, by default all."""
-        key = {
-            "type": "service_account",
-            "project_id": "fake-project",
-            "private_key_id": "1",
-            "private_key": _private_key(),
-            "client_email": "reader@fake-project.example.com",
-            "client_id": "1",
-            "token_uri": f"{self.url}token",
-        }
-        credentials = {"auth_type": "Service", "service_account_info": json.dumps(key)}
-        mailboxes = list(self.mailboxes if addresses is None else addresses)
-        return {"credentials": credentials, "mailboxes": mailboxes, **settings}
-
-    def consent_code(self, address):
-        """The code that Google's consent page would hand to the redirect address."""
-        return f"code-of-{address}"
+    def client_file(self):
+        """What the Cloud console's download of a desktop client holds."""
+        secrets = self.oauth_config()["credentials"]
+        client = {name: secrets[name] for name in ("client_id", "client_secret")}
+        client |= {"auth_uri": f"{self.url}auth", "token_uri": f"{self.url}token"}
+        return {"installed": client | {"project_id": "sample-project", "redirect_uris": ["http://localhost"]}}
 
     def fail(self, fault, method=None, *, id=None, mailbox=None, times=1, after=0):
         if fault in PAGE_FAULTS:
@@ -87,13 +76,18 @@ class FakeGmail(GmailServer):
             raise ConnectionAbortedError
         return fault
 
+    def _respond(self, request):
+        url = urlsplit(request.target)
+        if url.path == "/auth":
+            return self.consent.answer(dict(parse_qsl(url.query)))
+        return super()._respond(request)
+
     def _grant(self, form):
         if fault := self._fault("token"):
             return fault
         if form.get("grant_type") != "authorization_code":
             return super()._grant(form)
-        address = form["code"].removeprefix(self.consent_code(""))
-        if address not in self.mailboxes:
+        if not (address := self.consent.redeem(form)):
             return token_error(400, "invalid_grant", "Malformed auth code.")
         refresh = {"refresh_token": self.oauth_config(address)["credentials"]["client_refresh_token"]}
         return Reply(200, orjson.dumps(orjson.loads(super()._grant(refresh).body) | refresh))
@@ -143,15 +137,3 @@ def _with_page_fault(call, reply, fault):
         end = offset + len(page.get(call.method.removesuffix(".list"), ()))
         page.setdefault("nextPageToken", f"{PAGE_TOKEN_PREFIX}{end}")
     return Reply(200, orjson.dumps(page))
-
-
-@functools.cache
-def _private_key():
-    from cryptography.hazmat.primitives import serialization
-    from cryptography.hazmat.primitives.asymmetric import rsa
-
-    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
-    pem = key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    return pem.decode()

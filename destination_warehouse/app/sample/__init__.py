@@ -1,1 +1,5 @@
-"""A stand-in for Gmail on loopback."""
+"""A stand-in for Gmail on loopback, and two made-up mailboxes to serve from it."""
+
+from destination_warehouse.app.sample.gmail import SampleGmail
+
+__all__ = ["SampleGmail"]

@@ -5,6 +5,7 @@ import re
 import secrets
 import threading
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Self
 from urllib.parse import parse_qs, parse_qsl, unquote, urlsplit
 
@@ -32,13 +33,19 @@ class GmailServer:
         self._http = LoopbackServer(self._respond)
         self.url = f"http://127.0.0.1:{self._http.server_port}/"
 
-    def __enter__(self) -> Self:
+    def start(self) -> Self:
         threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def stop(self) -> None:
         self._http.shutdown()
         self._http.server_close()
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
 
     @property
     def env(self) -> dict[str, str]:
@@ -53,6 +60,23 @@ class GmailServer:
             "client_refresh_token": f"refresh-token-of-{address or next(iter(self.mailboxes))}",
         }
         return {"credentials": credentials, **settings}
+
+    def service_account_config(
+        self, addresses: Sequence[str] | None = None, **settings: Any
+    ) -> dict[str, Any]:
+        """A source config that impersonates the given mailboxes, by default all."""
+        key = {
+            "type": "service_account",
+            "project_id": "sample-project",
+            "private_key_id": "1",
+            "private_key": _private_key(),
+            "client_email": "reader@sample-project.example.com",
+            "client_id": "1",
+            "token_uri": f"{self.url}token",
+        }
+        credentials = {"auth_type": "Service", "service_account_info": orjson.dumps(key).decode()}
+        mailboxes = list(self.mailboxes if addresses is None else addresses)
+        return {"credentials": credentials, "mailboxes": mailboxes, **settings}
 
     def _respond(self, request: Request) -> Reply:
         path = urlsplit(request.target).path
@@ -118,3 +142,16 @@ class GmailServer:
         if fields := call.param("fields"):
             resource = replies.masked(resource, fields)
         return Reply(200, orjson.dumps(resource)) if resource else Reply(204)
+
+
+@cache
+def _private_key() -> str:
+    """Google's client signs with the key, so it must be a real one. Nothing checks the signature."""
+    from cryptography.hazmat.primitives import serialization
+    from cryptography.hazmat.primitives.asymmetric import rsa
+
+    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+    pem = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    return pem.decode()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 from typing import Any
 
 from destination_warehouse.app.sample.replies import Reply
@@ -30,6 +31,11 @@ class LoopbackServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.respond = respond
 
+    def server_bind(self) -> None:
+        # HTTPServer would look up this machine's name here, which can take half a minute on macOS.
+        TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
+
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
@@ -49,6 +55,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(_serialized(self.server.respond(request)))
 
     do_POST = do_GET
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """The server shares its terminal with the demo."""
 
 
 def _serialized(reply: Reply) -> bytes:
