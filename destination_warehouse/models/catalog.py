@@ -1,6 +1,11 @@
 """The public tables: one view per file in `tables/`, documented by its own comments.
 
-A file starts with a description, then `-- key: a, b` and, if rows belong to a month, `-- month: column`.
+A file starts with a description, then these fields:
+
+    -- key: a, b
+    -- month: column                  if rows belong to a month
+    -- references: a, b -> table      once for each; add `(x, y)` unless it is that table's key
+
 A comment at the end of a line of the last select describes that output column. A file whose name starts
 with an underscore is a private view in the `_store` schema.
 """
@@ -15,11 +20,20 @@ from itertools import takewhile
 
 from duckdb import DuckDBPyConnection
 
-from destination_warehouse.store.sql import fetch_column, quote_text
+from destination_warehouse.store.sql import quote_text
 
-_FIELD = re.compile(r"^-- (key|month): *(.*)$")
+_FIELD = re.compile(r"-- (key|month|references): *(.*)")
+_REFERENCE = re.compile(r"(.+) -> (\w+)(.*)")
 _COLUMN = re.compile(r'(\w+)"?,? +-- (.+)$', re.MULTILINE)
 _SOURCE = re.compile(r"\b(?:from|join)\s+([\w.]+)")
+_COMMENT = re.compile(r"(?:^| )-- .*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Reference:
+    columns: tuple[str, ...]
+    table: str
+    target_columns: tuple[str, ...]  # empty for that table's key
 
 
 @dataclass(frozen=True)
@@ -28,6 +42,7 @@ class Table:
     description: str
     key: tuple[str, ...]
     month: str | None
+    references: tuple[Reference, ...]
     columns: dict[str, str]
     query: str
 
@@ -39,11 +54,15 @@ class Table:
 @cache
 def all_tables() -> tuple[Table, ...]:
     """Every view, each after those that it reads."""
-    scripts = sorted((files(__package__) / "tables").iterdir(), key=lambda script: script.name)
-    parsed = (_parse(script.name.removesuffix(".sql"), script.read_text(encoding="utf-8")) for script in scripts)
-    tables = {table.name: table for table in parsed}
+    scripts = (script for script in (files(__package__) / "tables").iterdir() if script.name.endswith(".sql"))
+    tables = {
+        table.name: table
+        for script in sorted(scripts, key=lambda script: script.name)
+        for table in [_parse(script.name.removesuffix(".sql"), script.read_text(encoding="utf-8"))]
+    }
     inputs = {
-        name: sorted(set(_SOURCE.findall(table.query)) & tables.keys() - {name}) for name, table in tables.items()
+        name: sorted(set(_SOURCE.findall(_COMMENT.sub("", table.query))) & tables.keys() - {name})
+        for name, table in tables.items()
     }
     return tuple(tables[name] for name in TopologicalSorter(inputs).static_order())
 
@@ -61,23 +80,32 @@ def create_views(con: DuckDBPyConnection) -> None:
     for table in all_tables():
         con.execute(f"create or replace view {table.name} as {table.query}")
         if table.is_public:
-            columns = fetch_column(con, f"describe {table.name}")
             comments = [f"comment on view {table.name} is {quote_text(table.description)}"] + [
-                f'comment on column {table.name}."{column}" is {quote_text(table.columns[column])}'
-                for column in columns
-                if column in table.columns
+                f'comment on column {table.name}."{column}" is {quote_text(description)}'
+                for column, description in table.columns.items()
             ]
             con.execute(";".join(comments))
 
 
 def _parse(stem: str, query: str) -> Table:
     header = list(takewhile(lambda line: line.startswith("--"), query.splitlines()))
-    fields = dict(match.groups() for match in map(_FIELD.match, header) if match)
+    fields = [match.groups() for match in map(_FIELD.match, header) if match]
+    last_select = query[query.rfind("\nselect") :]
     return Table(
         name=f"_store.{stem[1:]}" if stem.startswith("_") else stem,
         description=" ".join(line[2:].strip() for line in header if not _FIELD.match(line)),
-        key=tuple(fields.get("key", "").replace(",", " ").split()),
-        month=fields.get("month"),
-        columns=dict(_COLUMN.findall(query)),
+        key=_names(dict(fields).get("key", "")),
+        month=dict(fields).get("month"),
+        references=tuple(
+            Reference(_names(columns), table, _names(targets))
+            for field, value in fields
+            if field == "references"
+            for columns, table, targets in _REFERENCE.findall(value)
+        ),
+        columns=dict(_COLUMN.findall(last_select)),
         query=query,
     )
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", text))

@@ -1,6 +1,8 @@
 -- One row per attachment of a message. The files themselves stay in Gmail.
 -- key: message_id, part_id
 -- month: sent_at
+-- references: message_id -> gmail_messages
+-- references: gmail_message_id, _account -> gmail_messages_by_account
 with attached as (
     select
         messages.message_id,

@@ -1,6 +1,8 @@
 -- One row per person and role on a message, gathered from all of its copies.
 -- key: message_id, email, role
 -- month: sent_at
+-- references: message_id -> gmail_messages
+-- references: address -> email_aliases
 select
     participants.message_id, -- The message.
     participants.email, -- The address, with the provider's aliases resolved.

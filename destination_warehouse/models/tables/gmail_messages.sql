@@ -1,6 +1,8 @@
 -- One row per message, however many mailboxes hold a copy of it.
 -- key: message_id
 -- month: sent_at
+-- references: thread_id -> gmail_threads
+-- references: parent_message_id -> gmail_messages
 select
     messages.message_id, -- The lowest Message-ID among its copies, in angle brackets.
     messages.thread_id, -- The conversation, across mailboxes.
@@ -29,9 +31,11 @@ select
     messages.is_automated, -- Sent by a program: a notification, receipt or auto-reply.
     messages.is_marketing, -- A newsletter or campaign.
     messages.is_forward, -- It forwards another mail.
+    messages.is_from_us, -- A copy has the SENT label, or the sender is the address of a mailbox.
     messages.is_draft, -- Every copy is a draft.
     messages.is_spam, -- Every copy is in Spam.
     messages.is_trash, -- Every copy is in Trash.
+    messages.is_correspondence, -- Some copy is not a draft, spam or trash. Only such mail has events.
     messages.is_deleted, -- Gmail no longer has any copy. Only under `deleted_mail: keep`.
     copy_facts.is_encrypted, -- The body is encrypted.
     copy_facts.is_truncated, -- It was cut at a size, nesting or header limit.

@@ -1,6 +1,9 @@
 -- One row per copy: a message as one mailbox holds it, with that mailbox's labels.
 -- key: gmail_message_id, _account
 -- month: sent_at
+-- references: message_id -> gmail_messages
+-- references: thread_id -> gmail_threads
+-- references: gmail_thread_id, _account -> gmail_threads_by_account (gmail_thread_id, _account)
 with internal as (
     select coalesce(list(domain), []) as domains
     from _store.internal_domains

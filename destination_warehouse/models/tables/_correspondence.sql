@@ -1,0 +1,20 @@
+-- The messages that count as contact between people, and which side sent each.
+select
+    email_id,
+    message_id,
+    'evt_' || md5(message_id) as event_id,
+    thread_id,
+    parent_message_id,
+    depth,
+    sent_at,
+    subject,
+    sender_email,
+    sender_name,
+    null::varchar as press_title,
+    is_forward,
+    is_list,
+    is_automated or is_marketing as is_bulk,
+    is_from_us or coalesce(split_part(sender_email, '@', -1) in (select domain from _store.internal_domains), false) as is_ours,
+    _ingested_at
+from _store.messages
+where is_correspondence and not exists (select 1 from _store.test_emails where test_emails.email = messages.sender_email)

@@ -1,0 +1,72 @@
+-- One row per thread in which a person outside wrote to us and has had no answer since. Automated and marketing
+-- mail awaits nothing. List mail counts only if it replies to us, or is addressed to a mailbox, a mailbox's
+-- organisation or an internal domain.
+-- key: thread_id
+-- references: thread_id -> gmail_threads
+-- references: message_id -> gmail_messages
+with our_organizations as (
+    select organization
+    from _store.people
+    where email in (select email from _store.mailboxes) and organization is not null
+),
+
+addressed_to_us as (
+    select email_id
+    from _store.people
+    where role <> 'sender' and (
+        email in (select email from _store.mailboxes)
+        or domain in (select domain from _store.internal_domains)
+        or organization in (select organization from our_organizations)
+    )
+),
+
+incoming as (
+    select message_id, thread_id, depth, subject, sender_email, sender_name, sent_at, _ingested_at
+    from _store.correspondence
+    where not is_ours and not is_bulk and sender_email is not null and (
+        not is_list
+        or email_id in (select email_id from addressed_to_us)
+        or parent_message_id in (select message_id from _store.correspondence where is_ours)
+    )
+),
+
+-- Answering one person settles all that came before, as it does in a conversation.
+settled as (
+    select
+        incoming.thread_id,
+        max(answers.answered_at) as settled_at
+    from incoming
+    inner join _store.thread_answers as answers
+        on incoming.thread_id = answers.thread_id and incoming.sender_email = answers.email
+    where answers.answered_at >= incoming.sent_at
+    group by incoming.thread_id
+),
+
+unanswered as (
+    select
+        incoming.thread_id,
+        first(
+            { 'message_id': message_id, 'subject': subject, 'email': sender_email, 'name': sender_name }
+            order by sent_at desc nulls last, depth desc, message_id
+        ) as latest,
+        min(incoming.sent_at) as waiting_since,
+        max(incoming.sent_at) as last_message_sent_at,
+        count(*) as unanswered_count,
+        max(incoming._ingested_at) as _ingested_at
+    from incoming
+    left join settled on incoming.thread_id = settled.thread_id
+    where settled.settled_at is null or incoming.sent_at > settled.settled_at
+    group by incoming.thread_id
+)
+
+select
+    thread_id, -- The thread.
+    latest.message_id as message_id, -- Its latest unanswered message.
+    latest.subject as subject, -- That message's subject.
+    latest.email as sender_email, -- Who sent it.
+    latest.name as sender_name, -- Their display name.
+    last_message_sent_at as sent_at, -- When they sent it.
+    waiting_since, -- When the first unanswered message was sent.
+    unanswered_count, -- How many messages have had no answer.
+    _ingested_at -- When any of those last changed in the warehouse.
+from unanswered
