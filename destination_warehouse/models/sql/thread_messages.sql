@@ -1,0 +1,21 @@
+select
+    messages.email_id,
+    messages.content_id,
+    messages.mailbox,
+    messages.gmail_id,
+    messages.message_id,
+    messages.parent_message_id,
+    messages.depth,
+    messages.sent_at,
+    messages.subject,
+    messages.sender_email,
+    messages.sender_name,
+    messages.mailboxes,
+    messages.all_label_ids,
+    messages.is_draft,
+    messages.is_deleted,
+    categories.category
+from _store.messages
+left join _store.categories on messages.email_id = categories.email_id
+where messages.thread_id = $thread_id
+order by messages.sent_at nulls last, messages.depth, messages.message_id
