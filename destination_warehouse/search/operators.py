@@ -32,7 +32,17 @@ class Range:
 
 _TEXT_OPERATORS = ("from", "to", "cc", "bcc", "subject", "filename", "list", "mailbox")
 _NAME_OPERATORS = ("label", "in", "category", "rfc822msgid")
-_RANGE_OPERATORS = ("after", "before", "newer", "older", "newer_than", "older_than", "larger", "smaller", "size")
+_RANGE_OPERATORS = (
+    "after",
+    "before",
+    "newer",
+    "older",
+    "newer_than",
+    "older_than",
+    "larger",
+    "smaller",
+    "size",
+)
 _CHOICES = {
     "is": ("unread", "read", "starred", "unstarred", "important", "sent", "draft", "deleted"),
     "has": ("attachment", "userlabels", "nouserlabels"),

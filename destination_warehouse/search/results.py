@@ -28,6 +28,10 @@ def gmail_url(mailbox: str, gmail_id: str, message_id: str) -> str:
     account = f"https://mail.google.com/mail/?authuser={quote(mailbox, safe='@')}"
     if gmail_id.startswith("mbox-"):
         # Gmail has never heard of an id derived from a file, but it can look up the header.
-        header = message_id[1:].partition(">")[0] if message_id.startswith("<") else message_id
-        return f"{account}#search/rfc822msgid%3A{quote(header, safe='')}"
+        return f"{account}#search/rfc822msgid%3A{quote(bare_message_id(message_id), safe='')}"
     return f"{account}#all/{quote(gmail_id, safe='')}"
+
+
+def bare_message_id(message_id: str) -> str:
+    """Without brackets, or the `#hash` that tells apart different mail with one id."""
+    return (message_id[1:].partition(">")[0] if message_id.startswith("<") else message_id).strip()

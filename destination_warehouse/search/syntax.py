@@ -141,10 +141,14 @@ def _all_of(tokens: deque[_Token], operator: str | None, now: datetime, depth: i
             alternatives[-1].append(Not(node) if token.is_negated else node)
             follows_or = False
     parts = [each[0] if len(each) == 1 else AnyOf(tuple(each)) for each in alternatives]
-    return AllOf(tuple(inner for part in parts for inner in (part.parts if isinstance(part, AllOf) else [part])))
+    return AllOf(
+        tuple(inner for part in parts for inner in (part.parts if isinstance(part, AllOf) else [part]))
+    )
 
 
-def _operand(token: _Token, tokens: deque[_Token], operator: str | None, now: datetime, depth: int) -> Node | None:
+def _operand(
+    token: _Token, tokens: deque[_Token], operator: str | None, now: datetime, depth: int
+) -> Node | None:
     if token.kind == "open":
         group = _all_of(tokens, operator, now, depth + 1)
         return group if len(group.parts) > 1 else next(iter(group.parts), None)

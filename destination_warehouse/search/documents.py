@@ -1,0 +1,140 @@
+"""A message as the keyword index holds it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import orjson
+from tantivy import Document, SchemaBuilder
+
+from destination_warehouse.search.analysis import fold
+from destination_warehouse.search.results import bare_message_id
+
+# The operator that searches each kind of participant.
+PEOPLE_FIELDS = {"sender": "from", "recipient": "to", "cced": "cc", "bcced": "bcc"}
+HIDDEN_LABELS = frozenset({"SPAM", "TRASH"})
+
+SCHEMA = (
+    SchemaBuilder()
+    .add_integer_field("email_id", indexed=True, fast=True)
+    .add_integer_field("sent_at", fast=True)
+    .add_integer_field("size", fast=True)
+    # Exact values, each as `kind:value`.
+    .add_text_field("tags", tokenizer_name="raw", index_option="basic")
+    # Every word of the headers and the body, quotes included, as written and in order.
+    .add_text_field("all", tokenizer_name="words")
+    # What the author wrote, stemmed. It carries the ranking, so a mail outranks the replies that quote it.
+    .add_text_field("own", tokenizer_name="stems", index_option="freq")
+    .add_text_field("subject", tokenizer_name="words")
+    .add_text_field("from", tokenizer_name="words")
+    .add_text_field("to", tokenizer_name="words")
+    .add_text_field("cc", tokenizer_name="words")
+    .add_text_field("bcc", tokenizer_name="words")
+    .add_text_field("filename", tokenizer_name="words")
+    .add_text_field("list", tokenizer_name="words")
+    .add_bytes_field("stored", stored=True)
+    .build()
+)
+
+
+class Standing(NamedTuple):
+    """What can change about a message while its text stays the same. In the order of sql/standings.sql."""
+
+    email_id: int
+    content_id: int
+    message_id: str
+    thread_id: str
+    mailbox: str
+    gmail_ids: dict[str, str]  # by mailbox
+    label_ids: dict[str, list[str]]  # by mailbox
+    sent_at: int | None  # seconds since 1970
+    size: int
+    subject: str
+    raw_subject: str
+    sender_email: str | None
+    sender_name: str | None
+    list_id: str | None
+    is_hidden: bool  # every copy is in Spam, or every copy is in Trash
+    is_deleted: bool
+    category: str | None
+    people: list[list[str]]  # role, address as written, address with aliases resolved, name
+
+
+class Content(NamedTuple):
+    """What a `content_id` stands for, and so never changes. In the order of sql/contents.sql."""
+
+    body_text: str
+    new_text: str
+    filenames: list[str]
+    has_attachment: bool
+    is_from_own_address: bool
+    message_id_header: str | None
+
+
+class Entry(NamedTuple):
+    standing: Standing
+    content: Content
+
+
+def to_document(entry: Entry) -> Document:
+    standing, content = entry
+    document = Document()
+    document.add_integer("email_id", standing.email_id)
+    document.add_integer("size", standing.size)
+    if standing.sent_at is not None:
+        document.add_integer("sent_at", standing.sent_at)
+    for tag in _tags(standing, content):
+        document.add_text("tags", tag)
+    # Values are added apart so that no phrase runs from one into the next.
+    for field, text in _headers(standing, content):
+        folded = fold(text)
+        document.add_text(field, folded)
+        document.add_text("all", folded)
+    document.add_text("all", fold(content.body_text))
+    # A word in the subject counts as two in the body.
+    own = (standing.subject, standing.subject, standing.sender_name or "", *content.filenames)
+    document.add_text("own", fold("\n".join((*own, content.new_text))))
+    document.add_bytes("stored", orjson.dumps((*standing, *content)))
+    return document
+
+
+def from_document(document: Document) -> Entry:
+    values = orjson.loads(document["stored"][0])
+    split = len(Standing._fields)
+    return Entry(Standing(*values[:split]), Content(*values[split:]))
+
+
+def _headers(standing: Standing, content: Content) -> Iterator[tuple[str, str]]:
+    yield "subject", standing.raw_subject
+    for role, address, _, name in standing.people:
+        yield PEOPLE_FIELDS[role], f"{name} {address}"
+    for filename in content.filenames:
+        yield "filename", filename
+    if standing.list_id:
+        yield "list", standing.list_id
+
+
+def _tags(standing: Standing, content: Content) -> set[str]:
+    tags = {
+        f"rfc822msgid:{bare_message_id(each).lower()}"
+        for each in (standing.message_id, content.message_id_header)
+        if each
+    }
+    for role, address, email, _ in standing.people:
+        tags.update((f"{PEOPLE_FIELDS[role]}:{address}", f"{PEOPLE_FIELDS[role]}:{email}"))
+    is_shown_anywhere = False
+    for mailbox in standing.gmail_ids:
+        labels = standing.label_ids.get(mailbox) or ()
+        tags.add(f"mailbox:{mailbox}")
+        tags.update(f"label:{mailbox} {label}" for label in labels)
+        # A lone mailbox may hold one copy in Trash and another outside it, which only `is_hidden` knows.
+        if not standing.is_hidden and (len(standing.gmail_ids) == 1 or HIDDEN_LABELS.isdisjoint(labels)):
+            tags.add(f"shown:{mailbox}")
+            is_shown_anywhere = True
+    flags = {
+        "hidden": not is_shown_anywhere,
+        "is:deleted": standing.is_deleted,
+        "has:attachment": content.has_attachment,
+        "from:me": content.is_from_own_address,
+        f"category:{(standing.category or '').lower()}": standing.category,
+    }
+    return tags | {tag for tag, holds in flags.items() if holds}

@@ -1,0 +1,129 @@
+"""Answers a query from the side indexes."""
+
+import os
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from destination_warehouse.errors import WarehouseError
+from destination_warehouse.progress import Progress, QuietProgress
+from destination_warehouse.search.documents import Entry
+from destination_warehouse.search.filters import Filter
+from destination_warehouse.search.freshness import Indexes
+from destination_warehouse.search.operators import QueryError
+from destination_warehouse.search.ranking import Meaning, Ranked, Ranker, page
+from destination_warehouse.search.results import MODES, SearchResult, gmail_url
+from destination_warehouse.search.snippets import Snippet, make_snippet
+from destination_warehouse.search.syntax import Text, is_plain_words, parse, wanted
+from destination_warehouse.search.terms import Scoring, is_identifier
+
+if TYPE_CHECKING:
+    from destination_warehouse.enrich.encoder import Encoder
+
+
+# Windows cannot convert a timestamp from before 1970.
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Searcher:
+    """Keep one for many searches: it holds the model, and notices by itself when the mail changes."""
+
+    def __init__(self, path: str | os.PathLike[str], progress: Progress | None = None) -> None:
+        self._progress = progress or QuietProgress()
+        self._indexes = Indexes(Path(path).expanduser().resolve(), self._progress)
+        self._encoder: Encoder | None = None
+
+    def search(
+        self, query: str, limit: int = 10, mode: str = "hybrid", offset: int = 0
+    ) -> list[SearchResult]:
+        if mode not in MODES:
+            raise QueryError(f"Unknown search mode {mode!r}. Use one of: {', '.join(MODES)}.")
+        if limit < 0 or offset < 0:
+            raise QueryError("The limit and the offset of a search cannot be negative.")
+        tree = parse(query)
+        index = self._indexes.keywords()
+        if not tree.parts or limit == 0:
+            return []
+        plain_words = [part for part in tree.parts if is_plain_words(part)]
+        texts = [leaf for leaf in wanted(tree) if isinstance(leaf, Text)]
+        conditions = Filter(
+            index, [part for part in tree.parts if not is_plain_words(part)], self._progress.warn
+        )
+        ranker = Ranker(index, conditions, Scoring(index, texts))
+        meaning = (
+            self._meaning(texts, mode, has_plain_words=bool(plain_words)) if ranker.scoring.terms else None
+        )
+        if meaning:
+            rank = partial(ranker.by_both if mode == "hybrid" else ranker.by_meaning, meaning)
+        else:
+            rank = partial(ranker.by_words, plain_words) if texts else partial(ranker.by_date)
+        results = []
+        for ranked in page(rank, offset, limit):
+            entry = index.entry(ranked.hit)
+            opening = meaning.vectors.opening(ranked.row) if meaning and ranked.row is not None else ""
+            snippet = make_snippet(entry.content, ranker.scoring.terms, opening)
+            results.append(_result(entry, ranked, snippet, conditions.mailboxes))
+        return results
+
+    def release(self) -> None:
+        """Lets go of the index files until the next search."""
+        self._indexes.release()
+
+    def _meaning(self, texts: list[Text], mode: str, *, has_plain_words: bool) -> Meaning | None:
+        """None where words alone are to decide."""
+        # A model has no feel for an order number or an address, and would only add near misses.
+        if mode == "keyword" or (
+            mode == "hybrid" and (not has_plain_words or all(map(is_identifier, texts)))
+        ):
+            return None
+        vectors = self._indexes.vectors()
+        if vectors is None:
+            if mode == "hybrid":
+                return None
+            raise WarehouseError(
+                "No mail is embedded yet, so there is nothing to search by meaning. "
+                "Run `gmail-warehouse sync` or `import` without --no-embed, or search in keyword mode."
+            )
+        try:
+            encoder = self._encoder_for(vectors.manifest.model, vectors.manifest.fingerprint)
+        except WarehouseError as error:
+            if mode == "semantic":
+                raise
+            self._progress.warn(f"Searching by words alone. {error}")
+            return None
+        return Meaning(vectors, encoder.encode_queries([" ".join(text.text for text in texts)])[0])
+
+    def _encoder_for(self, model: str, fingerprint: str) -> "Encoder":
+        if self._encoder is None or self._encoder.fingerprint != fingerprint:
+            from destination_warehouse.enrich.encoder import load_encoder
+
+            self._encoder = load_encoder(model, for_queries=True)
+        if self._encoder.fingerprint != fingerprint:
+            raise WarehouseError(
+                f"The model {model} has changed since the mail was embedded. "
+                "Run `gmail-warehouse sync` or `import` to embed it again."
+            )
+        return self._encoder
+
+
+def _result(entry: Entry, ranked: Ranked, snippet: Snippet, mailboxes: list[str]) -> SearchResult:
+    standing = entry.standing
+    # The link opens the copy in a mailbox that the query named.
+    mailbox = next(
+        (each for each in (standing.mailbox, *standing.gmail_ids) if each in mailboxes), standing.mailbox
+    )
+    return SearchResult(
+        message_id=standing.message_id,
+        thread_id=standing.thread_id,
+        subject=standing.subject,
+        sender_email=standing.sender_email,
+        sent_at=None if standing.sent_at is None else _EPOCH + timedelta(seconds=standing.sent_at),
+        score=round(ranked.hit.score, 4),
+        snippet=snippet.text,
+        url=gmail_url(mailbox, standing.gmail_ids[mailbox], standing.message_id),
+        sender_name=standing.sender_name,
+        mailboxes=tuple(sorted(standing.gmail_ids)),
+        highlights=snippet.highlights,
+        is_deleted=standing.is_deleted,
+    )

@@ -1,0 +1,10 @@
+-- Chunks in a range of ids, each with how its text begins, which finds it again in the message.
+select
+    chunk_id,
+    email_id,
+    vector_id,
+    kind = 'quoted' as is_quoted,
+    left(text, 40) as opening
+from _store.chunks
+where chunk_id between $first and $last
+order by chunk_id

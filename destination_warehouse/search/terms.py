@@ -1,0 +1,129 @@
+"""The text of a query as things to find and to score."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from tantivy import Occur, Query
+
+from destination_warehouse.search.analysis import UNSPACED_SCRIPTS, stems, words
+from destination_warehouse.search.documents import SCHEMA
+from destination_warehouse.search.keyword_index import KeywordIndex
+from destination_warehouse.search.syntax import Text
+
+# Shares of a word's score, next to 1 for its stem in the author's own text. See benchmarks/search_quality.py.
+ANYWHERE_WEIGHT = 0.3
+PAIR_WEIGHT = 0.2
+# A pasted page is scored by its rarest words.
+_MOST_SCORED_TERMS = 24
+
+# They say nothing of the subject, are in most mail, and would cost most of a search's time.
+_FUNCTION_WORDS = frozenset(
+    "a an and are as at be been but by can d did do does for from had has have how i if in into is it its ll m "  # noqa: SIM905
+    "me my of on or our re s t that the their there these they this to ve was we were what when where which "
+    "with would you your".split()
+)
+# An address, number, file name or link means nothing in pieces.
+_IDENTIFIER = re.compile(r"\d|@|\w[._:]+\w|://")
+_UNSPACED = re.compile(f"[{UNSPACED_SCRIPTS}]")
+
+
+class Term(NamedTuple):
+    """Words that must stand together as written, or a single word with the stem of its other forms."""
+
+    words: tuple[str, ...]
+    stem: str | None = None
+
+    def query(self) -> Query:
+        anywhere = phrase("all", self.words)
+        return (
+            any_of([anywhere, Query.term_query(SCHEMA, "own", self.stem, "freq")]) if self.stem else anywhere
+        )
+
+
+def phrase(field: str, terms: Iterable[str]) -> Query:
+    sequence = list(terms)
+    if len(sequence) > 1:
+        return Query.phrase_query(SCHEMA, field, [*sequence])
+    return Query.term_query(SCHEMA, field, sequence[0], "freq") if sequence else Query.empty_query()
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def is_identifier(text: Text) -> bool:
+    return not text.is_quoted and bool(_IDENTIFIER.search(text.text)) and not _UNSPACED.search(text.text)
+
+
+def required_terms(text: Text) -> list[Term]:
+    """What a message must all have to match `text`."""
+    found = tuple(words(text.text))
+    if text.is_quoted or (len(found) > 1 and (is_identifier(text) or _UNSPACED.search(text.text))):
+        return [Term(found)] if found else []
+    return [Term((word,), stem) for word, stem in zip(found, stems(text.text), strict=True)]
+
+
+def without_function_words(terms: list[Term]) -> list[Term]:
+    return [term for term in terms if not (term.stem and term.words[0] in _FUNCTION_WORDS)]
+
+
+def scored_terms(texts: Iterable[Text]) -> list[Term]:
+    terms = list(dict.fromkeys(term for text in texts for term in _scored_terms(text)))
+    return without_function_words(terms) or terms
+
+
+def _scored_terms(text: Text) -> Iterator[Term]:
+    found = words(text.text)
+    if _UNSPACED.search(text.text) and not text.is_quoted and len(found) > 2:
+        # Several words may have been typed without a space; most are two characters long.
+        yield from map(Term, pairwise(found))
+        yield from (
+            Term((word,), stem) for word, stem in zip(found, stems(text.text), strict=True) if word.isascii()
+        )
+    else:
+        yield from required_terms(text)
+
+
+class Scoring:
+    """BM25 for the text of one query."""
+
+    def __init__(self, index: KeywordIndex, texts: list[Text]) -> None:
+        self._index = index
+        self.terms = sorted(scored_terms(texts), key=self._rarity, reverse=True)[:_MOST_SCORED_TERMS]
+        # About what a message of ordinary length scores for having each term once.
+        self.full_score = sum(map(self._rarity, self.terms)) * (1 + ANYWHERE_WEIGHT)
+        self._clauses = [clause for term in self.terms for clause in self._term_clauses(term)]
+        kept = {term.words[0] for term in self.terms if term.stem}
+        typed = [word for text in texts for word in words(text.text)]
+        pairs = [pair for pair in dict.fromkeys(pairwise(typed)) if not kept.isdisjoint(pair)]
+        self._pairs = [
+            Query.boost_query(phrase("all", pair), PAIR_WEIGHT) for pair in pairs[:_MOST_SCORED_TERMS]
+        ]
+
+    def rough(self) -> Query:
+        """Matches any term. Cheap enough to run over all mail."""
+        return any_of(self._clauses)
+
+    def fine(self) -> Query:
+        """Also rewards words that stand side by side as typed, which is worth working out only for a few."""
+        return any_of([*self._clauses, *self._pairs])
+
+    def _term_clauses(self, term: Term) -> Iterator[Query]:
+        if term.stem:
+            yield Query.term_query(SCHEMA, "own", term.stem, "freq")
+            yield Query.boost_query(phrase("all", term.words), ANYWHERE_WEIGHT)
+        else:
+            yield Query.boost_query(term.query(), 1 + ANYWHERE_WEIGHT)
+
+    def _rarity(self, term: Term) -> float:
+        if term.stem:
+            return self._idf("own", term.stem)
+        return sum(self._idf("all", word) for word in term.words)
+
+    def _idf(self, field: str, word: str) -> float:
+        messages = len(self._index) + 1
+        holding = min(self._index.frequency(field, word), messages)
+        return math.log(1 + (messages - holding + 0.5) / (holding + 0.5))
