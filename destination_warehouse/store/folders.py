@@ -181,6 +181,7 @@ def _connect(bucket: str, options: dict[str, str]) -> Any:
         region=region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket)),
         # In the background, a slow upload would pile the whole file up in memory.
         background_writes=False,
+        allow_delayed_open=True,
         request_timeout=120,
         **options,
     )

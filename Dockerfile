@@ -1,0 +1,45 @@
+# Both connectors' images. See docs/platform.md.
+#
+#   docker build --target source --tag source-gmail .
+#   docker build --target destination --tag destination-warehouse .
+
+FROM python:3.11-slim-bookworm AS base
+ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
+# The platform expects user 1000, and checks that it is not root by its number.
+RUN useradd --uid 1000 --create-home airbyte && install -d -o airbyte -g airbyte /airbyte
+WORKDIR /airbyte
+COPY pyproject.toml /build/
+# The libraries go in before the code, so that a change to the code does not download them again.
+RUN python -c "import tomllib; print(*tomllib.load(open('/build/pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > /build/requirements.txt
+
+
+FROM base AS wheel
+COPY README.md LICENSE /build/
+COPY source_gmail /build/source_gmail
+COPY destination_warehouse /build/destination_warehouse
+RUN pip wheel --no-deps --wheel-dir /wheel /build
+
+
+FROM base AS source
+ARG SOURCE_LIBRARIES="airbyte-cdk google-api-python-client google-auth google-auth-httplib2 orjson pydantic tenacity xxhash"
+RUN pip install --constraint /build/requirements.txt $SOURCE_LIBRARIES
+COPY --from=wheel /wheel /wheel
+RUN pip install --no-deps /wheel/*.whl
+USER 1000:1000
+ENV AIRBYTE_ENTRYPOINT=source-gmail
+ENTRYPOINT ["source-gmail"]
+
+
+FROM base AS destination
+# On Linux plain `torch` brings several gigabytes of CUDA. For a GPU, pass --build-arg TORCH=torch.
+ARG TORCH="torch --index-url https://download.pytorch.org/whl/cpu"
+RUN pip install $TORCH && pip install --requirement /build/requirements.txt
+COPY --from=wheel /wheel /wheel
+RUN pip install --no-deps /wheel/*.whl
+USER 1000:1000
+ENV GMAIL_WAREHOUSE_CACHE=/airbyte/cache HF_HOME=/airbyte/huggingface HF_HUB_DISABLE_TELEMETRY=1
+# The model is fetched and converted now, so that a sync downloads nothing.
+ARG EMBEDDING_MODEL=sentence-transformers/all-MiniLM-L6-v2
+RUN python -c "from destination_warehouse.enrich.encoder import load_encoder; load_encoder('$EMBEDDING_MODEL')"
+ENV AIRBYTE_ENTRYPOINT=destination-warehouse
+ENTRYPOINT ["destination-warehouse"]

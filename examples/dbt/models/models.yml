@@ -1,0 +1,12 @@
+models:
+  - name: crm_contacts
+    description: One row per address in the sheet. `email` is the same address as the mail tables spell it.
+    columns:
+      - name: address
+        data_tests: [not_null, unique]
+
+  - name: contact_activity
+    description: One row per address in the sheet, with the mail that it sent and received, if any.
+    columns:
+      - name: address
+        data_tests: [not_null, unique]

@@ -1,0 +1,88 @@
+"""A real S3-compatible server, SeaweedFS, on loopback."""
+
+import json
+import shutil
+import socket
+import subprocess
+import uuid
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import pytest
+from pyarrow import fs
+from tenacity import Retrying, stop_after_delay, wait_fixed
+
+KEY, SECRET = "test-key", "test/secret+1"
+
+
+@dataclass(frozen=True)
+class Bucket:
+    endpoint: str
+    filesystem: fs.S3FileSystem
+    root: str
+    key: str = KEY
+    secret: str = SECRET
+
+    def url(self, name):
+        return f"s3://{self.root}/{name}"
+
+    def contents(self, name=""):
+        found = self.filesystem.get_file_info(fs.FileSelector(f"{self.root}/{name}", recursive=True))
+        return {
+            info.path: self.filesystem.open_input_file(info.path).read() for info in found if info.is_file
+        }
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in sockets]
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    if not shutil.which("weed"):
+        pytest.skip("needs the `weed` program of SeaweedFS")
+    folder = tmp_path_factory.mktemp("s3")
+    credentials = [{"accessKey": KEY, "secretKey": SECRET}]
+    identities = {"identities": [{"name": "test", "credentials": credentials, "actions": ["Admin"]}]}
+    (folder / "s3.json").write_text(json.dumps(identities), encoding="utf-8")
+    names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+    ports = dict(zip(names, free_ports(len(names)), strict=True))
+    command = [
+        *("weed", "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
+        *("-dir=.", "-master.peers=none", "-master.volumeSizeLimitMB=64", "-volume.max=100"),
+        *("-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-volume.minFreeSpace=0"),
+        *(f"-{name}={port}" for name, port in ports.items()),
+    ]
+    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+    filesystem = fs.S3FileSystem(
+        access_key=KEY,
+        secret_key=SECRET,
+        endpoint_override=endpoint,
+        region="us-east-1",
+        allow_bucket_creation=True,
+    )
+    with (
+        (folder / "log").open("wb") as log,
+        subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as weed,
+    ):
+        try:
+            for attempt in Retrying(stop=stop_after_delay(90), wait=wait_fixed(0.2), reraise=True):
+                with attempt:
+                    filesystem.create_dir("mail")
+                    with filesystem.open_output_stream("mail/ready") as file:
+                        file.write(b"ready")
+            yield endpoint, filesystem
+        finally:
+            weed.kill()
+
+
+@pytest.fixture
+def bucket(s3_server, monkeypatch):
+    """An empty prefix, with the server's address and keys in the environment."""
+    endpoint, filesystem = s3_server
+    monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", KEY)
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+    return Bucket(endpoint, filesystem, f"mail/{uuid.uuid4().hex}")
