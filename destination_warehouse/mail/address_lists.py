@@ -87,13 +87,18 @@ def _read_entry(tokens: list[re.Match[str]], raw: str) -> list[Address]:
     ]
     if in_angles:
         index, address = in_angles[-1]
-        phrase = "".join(t[0][1:-1] if t.lastgroup == "quoted" else t[0] for t in tokens[:index])
+        words = tokens[:index] or [token for token in tokens[1:] if token.lastgroup != "comment"]
+        phrase = "".join(token[0][1:-1] if token.lastgroup == "quoted" else token[0] for token in words)
         return [Address(address, _name(phrase, address) or _name(comment, address), raw)]
+    return _read_bare_entry(tokens, comment, raw)
+
+
+def _read_bare_entry(tokens: list[re.Match[str]], comment: str, raw: str) -> list[Address]:
     bare = one_line("".join(token[0] for token in tokens if token.lastgroup != "comment"))
     # List archives write `ann at example.com (Ann)`.
     if "@" not in bare and bare.count(" ") == 2 and "." in bare.rpartition(" ")[2]:
         bare = bare.replace(" at ", "@")
-    bare = bare.replace(" @", "@").replace("@ ", "@")
+    bare = bare.replace(" @", "@").replace("@ ", "@").replace(" . ", ".")  # RFC 5322 section 4.4
     if address := _address(bare):
         return [Address(address, _name(comment, address), raw)]
     words = {word: _address(word) for word in bare.split()}

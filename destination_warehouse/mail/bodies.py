@@ -29,7 +29,12 @@ _NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/_-]+")
 # A plain alternative that only points to the HTML one.
 _POINTS_TO_HTML = re.compile(r"html|browser|view (?:this|it|the)|plain.?text|text version", re.IGNORECASE)
 _STARTS_AS_HTML = re.compile(r"<(?:!doctype html|html|head|body|div|table|p|meta|style)[\s>]", re.IGNORECASE)
+_CONTROL_CODE = re.compile(rb"\xc2[\x80-\x9f]")
+# RFC 2046 section 4.1.4 reads an unknown kind of text as plain. These kinds are not for reading.
+_DATA_AS_TEXT = re.compile(r"text/.*(?:.html|calendar|card|css|directory|headers|javascript|rtf|xml)")
+_ENRICHED_MARKUP = re.compile(r"<param>[^<]*+</param>|<(<)|</?[\w-]{1,60}>", re.IGNORECASE)
 _LONGEST_POINTER = 400
+_LONGEST_TYPE = 255
 _LARGEST_SIZE = 2**63 - 1
 
 
@@ -125,15 +130,8 @@ def _leaf(
     is_file = bool(filename) or disposition.startswith("attachment")
     content_type = headers.get("content-type", "")
     # A multipart whose boundary never appears still holds what the sender wrote.
-    if not is_file and (
-        mime_type in ("text/plain", "text/html", "text/enriched") or mime_type.startswith("multipart/")
-    ):
-        content = _content(part, walk)
-        if mime_type == "text/html":
-            return [_Piece(html=content)]
-        if has_parameter(content_type, "format", "flowed"):
-            content = unflow(content, delete_space=has_parameter(content_type, "delsp", "yes"))
-        return [_Piece(plain=content)]
+    if not is_file and mime_type.startswith(("text/", "multipart/")) and not _DATA_AS_TEXT.match(mime_type):
+        return [_text_piece(_content(part, walk), mime_type, content_type)]
     standard_type = mime_type.replace("/x-", "/")
     if standard_type == "application/pkcs7-mime":
         walk.is_encrypted |= not has_parameter(content_type, "smime-type", "signed-data")
@@ -142,6 +140,16 @@ def _leaf(
     )
     walk.attachments.append(Attachment(part_id, filename or None, mime_type, _size(part), is_inline))
     return [_Piece(calendar=_content(part, _Walk()))] if mime_type == "text/calendar" and not is_file else []
+
+
+def _text_piece(content: str, mime_type: str, content_type: str) -> _Piece:
+    if mime_type == "text/html":
+        return _Piece(html=content)
+    if mime_type in ("text/enriched", "text/richtext"):
+        return _Piece(plain=_ENRICHED_MARKUP.sub(r"\1", content))
+    if has_parameter(content_type, "format", "flowed"):
+        content = unflow(content, delete_space=has_parameter(content_type, "delsp", "yes"))
+    return _Piece(plain=content)
 
 
 def _is_presentation(
@@ -158,7 +166,7 @@ def _is_presentation(
 def _mime_type(part: dict[str, Any], headers: Headers) -> str:
     declared = text(part.get("mimeType")) or headers.get("content-type", "")
     words = declared.partition(";")[0].lower().split()
-    return words[0] if words and "/" in words[0] else "text/plain"
+    return words[0][:_LONGEST_TYPE] if words and "/" in words[0] else "text/plain"
 
 
 def _children(part: dict[str, Any]) -> list[dict[str, Any]]:
@@ -185,8 +193,9 @@ def _content(part: dict[str, Any], walk: _Walk) -> str:
         data = _NOT_BASE64.sub("", data)
         decoded = base64.urlsafe_b64decode(data[: len(data) // 4 * 4])
     if b"\r" in decoded:
-        decoded = decoded.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return decoded.replace(b"\0", b"").decode("utf-8-sig", "replace")
+        decoded = decoded.translate(None, b"\r") if b"\n" in decoded else decoded.replace(b"\r", b"\n")
+    content = decoded.decode("utf-8", "replace").removeprefix("\ufeff")
+    return text(content) if b"\0" in decoded or _CONTROL_CODE.search(decoded) else content
 
 
 def _size(part: dict[str, Any]) -> int:

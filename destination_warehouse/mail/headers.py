@@ -10,7 +10,9 @@ from typing import Any
 Headers = dict[str, str]  # by lower-case name
 
 _RECIPIENT_HEADERS = frozenset({"to", "cc", "bcc"})
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_NO_TEXT = re.compile("[\0\x80-\x9f\ud800-\udfff]")
+# Windows programs call their quotes and dashes ISO-8859-1, where those bytes are control codes.
+_MEANT = {"\0": ""} | {chr(byte): bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0xA0)}
 _WORD = r"=\?[!->@-~]{1,60}\?[bBqQ]\?[ ->@-~]*+\?="
 _ENCODED_RUN = re.compile(rf"{_WORD}(?:\s*+{_WORD}){{0,500}}")
 _BRACKETED = re.compile(r"<([^<>]++)>")
@@ -28,7 +30,7 @@ def text(value: object) -> str:
         return ""
     if value.isascii() and "\0" not in value:
         return value
-    return _UNSTORABLE.sub(lambda bad: "" if bad[0] == "\0" else "\ufffd", value)
+    return _NO_TEXT.sub(lambda found: _MEANT.get(found[0], "\ufffd"), value)
 
 
 def read_headers(listed: Any) -> Headers:

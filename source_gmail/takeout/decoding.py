@@ -33,13 +33,14 @@ _PYTHON_NAME = {
     "windows-949": "cp949",
 }
 
-_WORD = r"=\?[!->@-~]{1,60}\?[bBqQ]\?[ ->@-~]*+\?="
+_WORD = r"=\?[!->@-~]{1,60}\?[bBqQ]\?[^?]*+\?="
 _ENCODED_RUN = re.compile(rf"{_WORD}(?:\s*+{_WORD}){{0,500}}(?:\s++(?={_WORD}))?")
 _QUOTED_OR_ENCODED = re.compile(rf'"(?:[^"\\]++|\\.)*+"?|{_ENCODED_RUN.pattern}')
-_ADDRESS_SYNTAX = re.compile(r'[",;:<>@\\]')
+_ADDRESS_SYNTAX = re.compile(r'["(),;:<>@\\]')
 _PARAMETER = re.compile(
     r'(?<![\w*.-])([\w.-]++)(?:\*(\d{1,4}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;]*+))'
 )
+_EIGHT_BIT = re.compile(r"[^\t -~]+")
 _ESCAPED = re.compile(r'\\(["\\])')
 
 
@@ -65,20 +66,35 @@ def utf8(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
+def _raw_bytes(value: str) -> bytes:
+    return value.encode("utf-8", "surrogateescape")
+
+
+def _valid(value: str) -> str:
+    return value if value.isascii() else _raw_bytes(value).decode("utf-8", "replace")
+
+
 def decode_words(value: str) -> str:
-    return _ENCODED_RUN.sub(_decode_run, value) if "=?" in value else value
+    """A header as valid text. Bytes outside encoded words are UTF-8 (RFC 6532)."""
+    return _valid(_ENCODED_RUN.sub(_decode_run, value) if "=?" in value else value)
 
 
 def _decode_run(run: re.Match[str]) -> str:
+    # Some programs leave 8-bit bytes unescaped inside a word, and mean them in the word's charset.
     with suppress(HeaderParseError):
-        pieces = decode_header(run[0].rstrip())
-        return utf8("".join(decode_text(data, charset) for data, charset in pieces)).decode()
+        pieces = decode_header(_EIGHT_BIT.sub(_escape_bytes, run[0].rstrip()))
+        if all(isinstance(data, bytes) for data, _ in pieces):
+            return utf8("".join(decode_text(data, charset) for data, charset in pieces)).decode()
     return run[0]
+
+
+def _escape_bytes(characters: re.Match[str]) -> str:
+    return "=" + _raw_bytes(characters[0]).hex("=")
 
 
 def decode_address_words(value: str) -> str:
     """Like `decode_words`, but a comma or bracket inside an encoded name stays part of that name."""
-    return _QUOTED_OR_ENCODED.sub(_decode_name, value)
+    return _valid(_QUOTED_OR_ENCODED.sub(_decode_name, value))
 
 
 def _decode_name(match: re.Match[str]) -> str:
@@ -96,6 +112,8 @@ def _escape(name: str) -> str:
 
 def parameters(value: str) -> dict[str, str]:
     """A MIME header's parameters (RFC 2231). `Message.get_params` takes quadratic time on unclosed quotes."""
+    if "=" not in value:
+        return {}
     plain: dict[str, str] = {}
     sections: dict[str, dict[int, tuple[str, bool]]] = {}
     for name, number, star, quoted, bare in _PARAMETER.findall(value):
@@ -120,5 +138,6 @@ def _join_sections(sections: list[tuple[str, bool]]) -> str:
     if is_encoded and first.count("'") >= 2:
         charset, _language, first = first.split("'", 2)
         sections[0] = first, True
-    data = b"".join(unquote_to_bytes(text) if is_encoded else utf8(text) for text, is_encoded in sections)
+    raw = [(_raw_bytes(text), is_encoded) for text, is_encoded in sections]
+    data = b"".join(unquote_to_bytes(piece) if is_encoded else piece for piece, is_encoded in raw)
     return utf8(decode_text(data, charset)).decode()

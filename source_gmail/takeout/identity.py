@@ -39,7 +39,7 @@ def thread_id(headers: Mapping[str, str], own_id: str) -> str:
         return f"{int(number):x}"
     for name in ("references", "in-reply-to", "message-id"):
         if (root := _MESSAGE_ID.search(headers.get(name, ""))) and root[1].strip():
-            return _derived("".join(root[1].split()).encode())
+            return _derived("".join(root[1].split()).encode("utf-8", "surrogateescape"))
     return own_id
 
 

@@ -89,9 +89,7 @@ def _all_entries(files: Sequence[Path]) -> Iterator[tuple[Entry, float]]:
 
 def _resource(entry: Entry, copy_id: str) -> tuple[dict[str, Any], tuple[str, ...]]:
     content = entry.content()
-    message = mime.parse(content)
-    payload, is_cut = mime.to_payload(message)
-    headers = message.first_values
+    payload, headers, is_cut = mime.parse(content)
     if not headers.keys().isdisjoint(_TAKEOUT_HEADERS):
         payload["headers"] = [h for h in payload["headers"] if h["name"].lower() not in _TAKEOUT_HEADERS]
     labels = read_labels(headers.get("x-gmail-labels", ""))
