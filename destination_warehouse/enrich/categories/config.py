@@ -1,9 +1,11 @@
 """The `classification` setting."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+UNSURE = "unsure"
+API_KEY_VARIABLE = "GMAIL_WAREHOUSE_LLM_API_KEY"
 DEFAULT_MIN_CONFIDENCE = 0.3
 
 
@@ -34,7 +36,7 @@ class LlmConfig(BaseModel):
         default="",
         repr=False,
         title="API key",
-        description="Leave empty for a local server, or to use the variable GMAIL_WAREHOUSE_LLM_API_KEY.",
+        description=f"Leave empty for a local server, or to use the variable {API_KEY_VARIABLE}.",
         json_schema_extra={"airbyte_secret": True},
     )
     max_tokens_per_run: int = Field(
@@ -45,6 +47,12 @@ class LlmConfig(BaseModel):
     )
     batch_size: int = Field(default=10, ge=1, le=100, title="Messages per request")
     concurrency: int = Field(default=4, ge=1, le=64, title="Requests at once")
+
+    @model_validator(mode="after")
+    def _names_a_model(self) -> Self:
+        if self.base_url and not self.model:
+            raise ValueError("an endpoint needs a `model`")
+        return self
 
 
 class ClassificationConfig(BaseModel):

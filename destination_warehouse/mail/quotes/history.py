@@ -41,7 +41,9 @@ def find_opening(lines: Sequence[str], first: int = 0) -> Opening | None:
     for index in range(first, len(lines)):
         line = lines[index]
         if ":" in line or "--" in line or "：" in line or line.endswith("wrote"):
-            opening = _divider(lines, index) or _header_block(lines, index) or _dated_attribution(lines, index)
+            opening = (
+                _divider(lines, index) or _header_block(lines, index) or _dated_attribution(lines, index)
+            )
             if opening:
                 return opening
     return None

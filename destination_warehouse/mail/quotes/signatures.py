@@ -23,7 +23,9 @@ _CONTACT = re.compile(
     r"|Director|President|Engineer|Developer|Professor|Editor|Reporter|Assistant|Counsel|Analyst|Officer"
     r"|Coordinator|Specialist|Consultant|Founder|CEO|CTO|CFO|VP|Suite|Street)\b"
 )
-_NAME = re.compile(r"[-~* ]{0,3}((?:[^\W\d_][\w'.\"-]{0,24}+ {1,2}){1,4}[^\W\d_][\w'-]{1,24}+)\.?\*?(?:$|,| [|(<-]|\s\s|\t)")
+_NAME = re.compile(
+    r"[-~* ]{0,3}((?:[^\W\d_][\w'.\"-]{0,24}+ {1,2}){1,4}[^\W\d_][\w'-]{1,24}+)\.?\*?(?:$|,| [|(<-]|\s\s|\t)"
+)
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 

@@ -7,7 +7,9 @@ from destination_warehouse.mail.quotes.history import Opening, attribution_start
 from destination_warehouse.mail.quotes.signatures import own_end
 
 # A run of lines marked `>`, or `AB>` with the quoted author's initials. `>From ` alone is mbox escaping.
-_QUOTATION = re.compile(r"(\n(?:[ \t]{0,4}>(?!From [^\n]*+(?!\n>))|[A-Z]{2,3}>[ >]).*+(?:\n[ \t]{0,4}[A-Z]{0,3}>.*+)*+)")
+_QUOTATION = re.compile(
+    r"(\n(?:[ \t]{0,4}>(?!From [^\n]*+(?!\n>))|[A-Z]{2,3}>[ >]).*+(?:\n[ \t]{0,4}[A-Z]{0,3}>.*+)*+)"
+)
 _QUOTE_MARKS = re.compile(r"\n[ \t]{0,4}+[A-Z]{0,3}+>[> ]*+")
 _ONE_QUOTE_MARK = re.compile(r"\n[ \t]{0,4}+> ?")
 _SIGNED_MESSAGE = re.compile(r"\n-----BEGIN PGP SIGNED MESSAGE-----\n(?:Hash: .*+)?")
@@ -69,7 +71,10 @@ def _lay_out(text: str) -> _Layout:
         if opening:
             rest = lines[opening.end :]
             if first_opening is None:
-                first_opening, earlier_message = opening, "\n".join(["", *rest]) + "".join(pieces[index + 1 :])
+                first_opening, earlier_message = (
+                    opening,
+                    "\n".join(["", *rest]) + "".join(pieces[index + 1 :]),
+                )
             if not quotation or _opens_unmarked_history(opening, rest):
                 passages.append(lines[: opening.start])
                 quotations += ("\n".join(["", *lines[opening.start :]]), *pieces[index + 1 :])

@@ -6,20 +6,22 @@ create table _store.categories (
     method varchar not null,  -- example, rule, model, description or llm
     best_guess varchar,
     content_id bigint not null,  -- the content that was judged
-    recipe varchar not null  -- a digest of the categories, examples, rules and threshold that judged it
+    chunks_hash bigint,  -- the chunks whose vectors were used
+    recipe varchar not null  -- a digest of the categories, examples and rules that judged it
 );
 
 -- What the user taught. It is keyed by copy, and so outlives a rebuild.
 create table _store.category_examples (
-    mailbox varchar not null,
-    gmail_id varchar not null,
+    mailbox varchar,
+    gmail_id varchar,
+    awaited_id varchar,  -- in place of the two above, until the warehouse holds that message
     category varchar not null,
-    edition bigint not null  -- rises with each file read: the latest word on a message wins
+    position bigint not null  -- rises with each example read: the latest word on a message wins
 );
 
 create table _store.llm_answers (
     question_hash varchar not null,  -- of the model, the categories and the text that was sent
     email_id bigint not null,  -- the message that raised the question, so that a purge can find it
-    category varchar not null,
+    category varchar,  -- null where the model named none of the categories
     confidence double not null
 );

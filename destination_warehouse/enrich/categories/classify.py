@@ -1,0 +1,83 @@
+"""Gives every message a category. The work queue is what is missing or stale, so any stop is resumed."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from destination_warehouse.enrich.categories import results
+from destination_warehouse.enrich.categories.config import ClassificationConfig
+from destination_warehouse.enrich.categories.examples import attach_examples, follow_examples_file
+from destination_warehouse.enrich.categories.judge import Judge
+from destination_warehouse.enrich.categories.mail import read_mail
+from destination_warehouse.enrich.categories.remembered import remembered, settle
+from destination_warehouse.enrich.categories.scheme import load_scheme
+from destination_warehouse.enrich.categories.sheets import read_sheet
+from destination_warehouse.progress import Progress
+from destination_warehouse.store.database import Database
+from destination_warehouse.store.sql import fetch_column, load_sql
+
+TASK = "Classifying"
+BATCH_MESSAGES = 2000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    judge: Judge
+    judged: int  # messages, in this run
+    llm_tokens: int
+
+
+def classify(db: Database, config: ClassificationConfig | None, progress: Progress) -> Outcome | None:
+    """`config` is the destination's setting. Without it, what the warehouse remembers holds, if anything.
+
+    The caller holds `db.writer()`.
+    """
+    if config is None:
+        with db.read() as con:
+            if remembered(con) is None:
+                return None
+    with db.write() as con:
+        config = settle(con, config)
+    return config and classify_with(db, config, progress)
+
+
+def check_files(config: ClassificationConfig) -> None:
+    """Raises WarehouseError if the rules or the examples cannot be used."""
+    load_scheme(config)
+    if config.examples_path:
+        read_sheet(Path(config.examples_path).expanduser())
+
+
+def classify_with(db: Database, config: ClassificationConfig, progress: Progress) -> Outcome:
+    if config.examples_path:
+        follow_examples_file(db, Path(config.examples_path).expanduser(), progress)
+    with db.write() as con:
+        attach_examples(con)
+        results.drop_departed(con)
+        results.apply_threshold(con, config.min_confidence)
+    judge = Judge(db, config)
+    judged = _judge_awaiting(db, judge, config.min_confidence, progress)
+    llm_tokens = 0
+    if config.llm.base_url and not find_spec("openai"):
+        progress.warn('No LLM was asked, since its extra is not installed. Run: pip install ".[llm]"')
+    elif config.llm.base_url:
+        from destination_warehouse.enrich.categories.consulting import consult_llm
+
+        llm_tokens = consult_llm(db, judge, config, progress)
+    return Outcome(judge, judged, llm_tokens)
+
+
+def _judge_awaiting(db: Database, judge: Judge, min_confidence: float, progress: Progress) -> int:
+    with db.read() as con:
+        awaiting = fetch_column(con, load_sql(__package__, "awaiting"), {"recipe": judge.recipe})
+    with_headers = any(rule.headers for rule in judge.scheme.rules)
+    for start in range(0, len(awaiting), BATCH_MESSAGES):
+        progress.update(TASK, start, len(awaiting))
+        batch = awaiting[start : start + BATCH_MESSAGES]
+        with db.read() as con:
+            mails = read_mail(con, batch, with_headers=with_headers)
+        judged = list(zip(mails, judge.decide(mails), strict=True))
+        with db.write() as con:
+            results.save_verdicts(con, judged, judge.recipe, min_confidence)
+        progress.update(TASK, start + len(batch), len(awaiting))
+    return len(awaiting)

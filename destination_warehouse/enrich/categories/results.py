@@ -1,0 +1,46 @@
+"""Keeps each message's category."""
+
+from collections.abc import Sequence
+
+from duckdb import DuckDBPyConnection
+
+from destination_warehouse.enrich.categories.config import UNSURE
+from destination_warehouse.enrich.categories.mail import Mail, Verdict
+from destination_warehouse.store.revisions import touch_messages
+from destination_warehouse.store.sql import delete_ids, fetch_column, ids_filter, insert_rows, load_sql
+
+
+def save_verdicts(
+    con: DuckDBPyConnection, judged: Sequence[tuple[Mail, Verdict]], recipe: str, min_confidence: float
+) -> None:
+    rows = []
+    for mail, (best_guess, confidence, method) in judged:
+        category = best_guess if best_guess and confidence >= min_confidence else UNSURE
+        rows.append(
+            (
+                mail.email_id,
+                category,
+                confidence,
+                method,
+                best_guess,
+                mail.content_id,
+                mail.chunks_hash,
+                recipe,
+            )
+        )
+    email_ids = [mail.email_id for mail, _ in judged]
+    query = "select email_id, category, confidence, method, best_guess from _store.categories where "
+    shown = set(con.execute(query + ids_filter("email_id", email_ids)).fetchall())
+    delete_ids(con, "_store.categories", "email_id", email_ids)
+    insert_rows(con, "_store.categories", rows)
+    # Only what a reader can see is worth indexing and exporting again.
+    touch_messages(con, (row[0] for row in rows if row[:5] not in shown))
+
+
+def apply_threshold(con: DuckDBPyConnection, min_confidence: float) -> None:
+    query = load_sql(__package__, "apply_threshold")
+    touch_messages(con, fetch_column(con, query, {"threshold": min_confidence}))
+
+
+def drop_departed(con: DuckDBPyConnection) -> None:
+    con.execute("delete from _store.categories where email_id not in (select email_id from _store.messages)")

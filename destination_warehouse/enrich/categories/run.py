@@ -1,0 +1,96 @@
+"""A classification that the user starts by hand: new settings and examples in, a report and a sheet out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from destination_warehouse.enrich.categories.classify import classify_with
+from destination_warehouse.enrich.categories.config import UNSURE, ClassificationConfig
+from destination_warehouse.enrich.categories.examples import forget_examples, teach
+from destination_warehouse.enrich.categories.remembered import remember, remembered
+from destination_warehouse.enrich.categories.review import write_review
+from destination_warehouse.enrich.categories.scheme import load_scheme
+from destination_warehouse.enrich.categories.sheets import read_sheet
+from destination_warehouse.errors import WarehouseError
+from destination_warehouse.progress import Progress
+from destination_warehouse.store.database import Database
+
+_BY_CATEGORY = (
+    "select category, count(*) as n from _store.categories group by category order by n desc, category"
+)
+_BY_METHOD = "select method, count(*) from _store.categories where category != ? group by method"
+
+
+@dataclass(frozen=True)
+class Report:
+    judged: int  # messages, in this run
+    by_category: dict[str, int]  # of the whole warehouse, largest first
+    by_method: dict[str, int]  # likewise, without unsure mail
+    examples: int
+    taught_categories: int
+    accuracy: float | None
+    llm_tokens: int | None  # None where no LLM is set
+    review_rows: int
+
+
+def run_classification(
+    db: Database,
+    changes: Mapping[str, Any],
+    progress: Progress,
+    *,
+    examples: Path | None = None,
+    forget: bool = False,
+    review: Path | None = None,
+) -> Report:
+    """`changes` holds the keys of the `classification` setting that are to differ from now on."""
+    with db.read() as con:
+        config = _changed(remembered(con) or ClassificationConfig(), changes)
+    # Both files are read before anything is stored, so that a faulty one changes nothing.
+    load_scheme(config)
+    rows = read_sheet(examples) if examples else []
+    with db.writer():
+        with db.write() as con:
+            remember(con, config)
+            if forget:
+                forget_examples(con)
+            if examples and not rows:
+                progress.warn(f"No row of {examples} has a category filled in.")
+            elif examples and not teach(con, examples, rows, progress):
+                raise WarehouseError(
+                    f"No message_id in {examples} is in this warehouse. Take the ids from the column "
+                    "gmail_messages.message_id, or from a sheet written by --review."
+                )
+        outcome = classify_with(db, config, progress)
+        accuracy = outcome.judge.accuracy()
+        _publish(db, progress)
+    with db.read() as con:
+        by_category = dict(con.execute(_BY_CATEGORY).fetchall())
+        by_method = dict(con.execute(_BY_METHOD, [UNSURE]).fetchall())
+    return Report(
+        judged=outcome.judged,
+        by_category=by_category,
+        by_method=by_method,
+        examples=len(outcome.judge.taught),
+        taught_categories=len(set(outcome.judge.taught.values())),
+        accuracy=accuracy,
+        llm_tokens=outcome.llm_tokens if config.llm.base_url else None,
+        review_rows=write_review(db, review) if review else 0,
+    )
+
+
+def _changed(config: ClassificationConfig, changes: Mapping[str, Any]) -> ClassificationConfig:
+    held = config.model_dump()
+    try:
+        return ClassificationConfig.model_validate(
+            {**held, **changes, "llm": held["llm"] | changes.get("llm", {})}
+        )
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise WarehouseError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+
+
+def _publish(db: Database, progress: Progress) -> None:
+    pass

@@ -1,0 +1,63 @@
+"""The categories and rules in force, gathered from the preset, the settings and the rules file."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from destination_warehouse.enrich.categories.config import UNSURE, ClassificationConfig
+from destination_warehouse.enrich.categories.mail import Mail
+from destination_warehouse.enrich.categories.rules import Rule, RulesFile, built_in, read_rules
+from destination_warehouse.errors import WarehouseError
+
+_SEPARATORS = re.compile(r"[\s_-]+")
+
+
+def name_key(name: str) -> str:
+    """What `Press Release`, `press-release` and `press_release` have in common."""
+    return _SEPARATORS.sub("_", name.strip().lower())
+
+
+@dataclass(frozen=True)
+class Scheme:
+    names: dict[str, str]  # every category's spelling, by its key
+    descriptions: dict[str, str]  # the categories that the model and the LLM may choose, by name
+    rules: tuple[Rule, ...]
+
+    def spell(self, name: str) -> str:
+        return self.names[name_key(name)]
+
+    def rule_for(self, mail: Mail) -> str | None:
+        return next((self.spell(rule.category) for rule in self.rules if rule.matches(mail)), None)
+
+
+def load_scheme(config: ClassificationConfig, taught: Collection[str] = ()) -> Scheme:
+    """`taught` holds the categories of the user's examples."""
+    own_file = read_rules(Path(config.rules_path).expanduser()) if config.rules_path else RulesFile()
+    preset = {} if config.preset == "none" else built_in(config.preset).categories
+    own = own_file.categories | {
+        category.name.strip(): category.description for category in config.categories
+    }
+
+    names: dict[str, str] = {}
+    for name in (*preset, *own, *(rule.category for rule in own_file.rules), *sorted(taught)):
+        names.setdefault(name_key(name), name)
+    if UNSURE in names:
+        raise WarehouseError(f'"{UNSURE}" marks mail that has no category. Give that category another name.')
+
+    offered = {} if config.preset == "general" and _replaces_preset(taught, preset) else preset
+    descriptions = dict(offered)
+    for name, description in (*own.items(), *((name, "") for name in sorted(taught))):
+        spelling = names[name_key(name)]
+        descriptions[spelling] = description or descriptions.get(spelling, "")
+
+    shipped = built_in("rules").rules if own_file.built_in_rules else []
+    return Scheme(
+        names, descriptions, (*own_file.rules, *(rule for rule in shipped if rule.category in names))
+    )
+
+
+def _replaces_preset(taught: Collection[str], preset: Collection[str]) -> bool:
+    """Examples in mostly other categories are a scheme of their own, which the default must not dilute."""
+    keys = set(map(name_key, taught))
+    return len(keys) >= 2 and 2 * len(keys.difference(preset)) >= len(keys)
