@@ -1,7 +1,7 @@
 """Cut a message into the texts that get a vector."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from destination_warehouse.enrich.quoted import unheld_quotes
@@ -25,6 +25,8 @@ Fits = Callable[[str], bool]
 _SENTENCE_END = re.compile(r"""[.!?…]["'”’)\]]*(?= )|[。！？]""")
 # Rules drawn with punctuation cost a token a character, and invisible padding fills marketing mail.
 _RULE = re.compile(r"([-=_*~#+.─━═])\1{3,}")
+# Past its host, a long link is tracking codes: a chunk or more of tokens that mean nothing.
+_LONG_URL = re.compile(r"(https?://[\w.:-]{1,100}+)[/?][!#-;=?-~]{80,}")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u034f\u200b\u2060\ufeff]|(?<!\\w)[\u200c\u200d]")
 
 
@@ -42,6 +44,20 @@ class MessageText(NamedTuple):
     new_text: str
     body_text: str
     held_text: str  # the body of the held message that this one answers or forwards
+
+
+def chunk_messages(
+    messages: Sequence[MessageText], too_long: Callable[[Sequence[str]], Collection[str]]
+) -> list[list[Chunk]]:
+    """Nearly every chunk fits, so all are tokenized at once, in parallel, and few messages are cut again."""
+    chunked = [chunk_message(message) for message in messages]
+    overflowing = too_long([chunk.text for chunks in chunked for chunk in chunks])
+    return [
+        chunk_message(message, lambda text: not too_long([text]))
+        if any(chunk.text in overflowing for chunk in chunks)
+        else chunks
+        for message, chunks in zip(messages, chunked, strict=True)
+    ]
 
 
 def chunk_message(message: MessageText, fits: Fits = lambda text: True) -> list[Chunk]:
@@ -68,7 +84,7 @@ def _chunks(text: str, kind: Kind, is_truncated: bool, fits: Fits) -> Iterator[C
 
 
 def _tidy(text: str) -> str:
-    return " ".join(_RULE.sub(" ", _INVISIBLE.sub("", text)).split())
+    return " ".join(_RULE.sub(" ", _LONG_URL.sub(r"\1", _INVISIBLE.sub("", text))).split())
 
 
 def split_text(text: str, fits: Fits = lambda text: True) -> Iterator[str]:

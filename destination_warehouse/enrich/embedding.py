@@ -1,15 +1,19 @@
 """Give every message its chunks and vectors. The work queue is what is missing, so any stop is resumed."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from destination_warehouse.enrich import chunk_store
 from destination_warehouse.enrich.chunk_store import Awaiting
-from destination_warehouse.enrich.chunks import chunk_message
+from destination_warehouse.enrich.chunks import Chunk, chunk_messages
 from destination_warehouse.enrich.encoder import Encoder, load_encoder
 from destination_warehouse.enrich.model_cache import ModelUnavailable, export_folder, local_folder
 from destination_warehouse.progress import Progress
@@ -18,10 +22,10 @@ from destination_warehouse.store.settings import get_setting, put_setting
 
 TASK = "Embedding"
 # Batches start small, so that the newest mail is soon searchable, and grow until a commit costs little
-# beside them. A kill loses at most one.
-FIRST_BATCH_MESSAGES = 64
+# beside them. A kill loses at most two.
+FIRST_BATCH_MESSAGES = 32
 MOST_BATCH_MESSAGES = 4096
-BATCH_SECONDS = 10.0
+BATCH_SECONDS = 8.0
 
 
 def embed_missing(
@@ -34,7 +38,8 @@ def embed_missing(
 ) -> int:
     """Embeds what awaits it, newest first, and returns how many texts went through the model.
 
-    The caller holds `db.writer()`. A model that cannot be had is a warning, since mail does not need it.
+    The caller holds `db.writer()`. `on_batch` is called after each commit, on another thread, with no
+    connection open. A model that cannot be had is a warning, since mail does not need it.
     """
     model_name = str(local_folder(model_name) or model_name)
     with db.read() as con:
@@ -43,19 +48,19 @@ def embed_missing(
         if reached == goal:
             return 0
         awaiting = chunk_store.awaiting_messages(con)
-        has_vectors = get_setting(con, "embedding") is not None
+        is_other_model = get_setting(con, "embedding") is not None and reached.get("model") != goal["model"]
 
     embedded = 0
-    if len(awaiting) or (has_vectors and reached.get("model") != goal["model"]):
+    if len(awaiting) or is_other_model:
         try:
-            encoder = load_encoder(model_name, for_queries=bool(ray_address))
+            with _open_encoder(model_name, ray_address) as encoder:
+                with db.write() as con:
+                    if _adopt_model(con, model_name, encoder, progress):
+                        awaiting = chunk_store.awaiting_messages(con)
+                embedded = _Pipeline(db, awaiting, encoder, progress, on_batch).run()
         except ModelUnavailable as error:
             progress.warn(str(error))
             return 0
-        with db.write() as con:
-            if _adopt_model(con, model_name, encoder, progress):
-                awaiting = chunk_store.awaiting_messages(con)
-        embedded = _embed_all(db, awaiting, encoder, progress, on_batch)
 
     # Last, so that a message that only changed its id, as in a rebuild, still finds its vectors.
     with db.write() as con:
@@ -68,6 +73,14 @@ def _stamp_of_messages(con: DuckDBPyConnection) -> list[Any]:
     """Differs whenever a message has come, changed or left."""
     summary = con.execute("select count(*), max(revision) from _store.messages").fetchall()[0]
     return [get_setting(con, "warehouse_id"), *summary]
+
+
+def _open_encoder(model_name: str, ray_address: str | None) -> AbstractContextManager[Encoder]:
+    if not ray_address:
+        return nullcontext(load_encoder(model_name))
+    from destination_warehouse.enrich.cluster import cluster_encoder
+
+    return cluster_encoder(model_name, ray_address)
 
 
 def _adopt_model(con: DuckDBPyConnection, model_name: str, encoder: Encoder, progress: Progress) -> bool:
@@ -83,44 +96,68 @@ def _adopt_model(con: DuckDBPyConnection, model_name: str, encoder: Encoder, pro
     return True
 
 
-def _embed_all(
-    db: Database,
-    awaiting: pa.Table,
-    encoder: Encoder,
-    progress: Progress,
-    on_batch: Callable[[], object] | None,
-) -> int:
-    embedded = done = 0
-    progress.update(TASK, 0, len(awaiting))
-    for batch in _batches(awaiting):
-        embedded += _embed_batch(db, batch, encoder)
-        done += len(batch)
-        progress.update(TASK, done, len(awaiting))
-        if on_batch:
-            on_batch()
-    return embedded
+@dataclass(frozen=True)
+class _Batch:
+    chunks: dict[Awaiting, list[Chunk]]
+    new_texts: list[str]  # those with no vector, in the warehouse or on its way there
+    end: int  # its end in the queue
 
 
-def _batches(awaiting: pa.Table) -> Iterator[list[Awaiting]]:
-    start, size = 0, FIRST_BATCH_MESSAGES
-    while start < len(awaiting):
-        began = time.monotonic()
-        yield [Awaiting(**row) for row in awaiting.slice(start, size).to_pylist()]
-        start += size
-        if time.monotonic() - began < BATCH_SECONDS:
-            size = min(2 * size, MOST_BATCH_MESSAGES)
+@dataclass(frozen=True)
+class _Pipeline:
+    """While the model works on one batch, a second thread stores the one before and prepares the next."""
+
+    db: Database
+    awaiting: pa.Table
+    encoder: Encoder
+    progress: Progress
+    on_batch: Callable[[], object] | None
+
+    def run(self) -> int:
+        embedded, size = 0, FIRST_BATCH_MESSAGES
+        stored: Future[None] | None = None
+        self.progress.update(TASK, 0, len(self.awaiting))
+        # One thread takes its jobs in order, so a batch is prepared when all but the last are stored.
+        with ThreadPoolExecutor(1) as clerk:
+            batch = self._prepare(0, size, ())
+            while batch:
+                began = time.monotonic()
+                upcoming = clerk.submit(self._prepare, batch.end, size, set(batch.new_texts))
+                vectors = self.encoder.encode_passages(batch.new_texts)
+                if stored:
+                    stored.result()
+                stored = clerk.submit(self._store, batch, vectors)
+                embedded += len(vectors)
+                batch = upcoming.result()
+                if time.monotonic() - began < BATCH_SECONDS / 2:
+                    size = min(2 * size, MOST_BATCH_MESSAGES)
+            if stored:
+                stored.result()
+        return embedded
+
+    def _prepare(self, start: int, size: int, being_embedded: Collection[str]) -> _Batch | None:
+        messages = [Awaiting(**row) for row in self.awaiting.slice(start, size).to_pylist()]
+        if not messages:
+            return None
+        with self.db.read() as con:
+            texts = chunk_store.read_texts(con, messages)
+        chunks = dict(zip(messages, chunk_messages(texts, self.encoder.too_long), strict=True))
+        distinct = _distinct_texts(chunks)
+        with self.db.read() as con:
+            held = chunk_store.held_vector_ids(con, distinct)
+        new_texts = [text for text in distinct if text not in held and text not in being_embedded]
+        return _Batch(chunks, new_texts, start + len(messages))
+
+    def _store(self, batch: _Batch, vectors: np.ndarray) -> None:
+        with self.db.write() as con:
+            vector_ids = chunk_store.add_vectors(con, batch.new_texts, vectors)
+            earlier = (text for text in _distinct_texts(batch.chunks) if text not in vector_ids)
+            vector_ids |= chunk_store.held_vector_ids(con, earlier)
+            chunk_store.replace_chunks(con, batch.chunks, vector_ids)
+        self.progress.update(TASK, batch.end, len(self.awaiting))
+        if self.on_batch:
+            self.on_batch()
 
 
-def _embed_batch(db: Database, batch: Sequence[Awaiting], encoder: Encoder) -> int:
-    with db.read() as con:
-        texts = chunk_store.read_texts(con, batch)
-    chunked = {message: chunk_message(text, encoder.fits) for message, text in zip(batch, texts, strict=True)}
-    distinct = dict.fromkeys(chunk.text for chunks in chunked.values() for chunk in chunks)
-    with db.read() as con:
-        vector_ids = chunk_store.held_vector_ids(con, distinct)
-    missing = [text for text in distinct if text not in vector_ids]
-    vectors = encoder.encode_passages(missing)
-    with db.write() as con:
-        vector_ids |= chunk_store.add_vectors(con, missing, vectors)
-        chunk_store.replace_chunks(con, chunked, vector_ids)
-    return len(missing)
+def _distinct_texts(chunks: dict[Awaiting, list[Chunk]]) -> list[str]:
+    return list(dict.fromkeys(chunk.text for pieces in chunks.values() for chunk in pieces))

@@ -1,4 +1,4 @@
-"""Turn text into vectors, on whichever of a GPU, int8 ONNX or plain torch suits this machine and model."""
+"""Turn text into vectors, on whichever of a GPU, ONNX or plain torch suits this machine and model."""
 
 import os
 import platform
@@ -19,6 +19,7 @@ from destination_warehouse.enrich.model_cache import (
     ModelUnavailable,
     ensure_export,
 )
+from destination_warehouse.progress import logger
 
 __all__ = ["DEFAULT_MODEL", "Encoder", "ModelUnavailable", "load_encoder"]
 
@@ -29,7 +30,7 @@ Backend = Callable[[Sequence[str], str], np.ndarray]
 @dataclass(frozen=True)
 class Encoder:
     card: ModelCard
-    device: str  # "int8", or torch's name for where the original runs
+    device: str  # torch's name for it, or "ray"
     backend: Backend
     tokenizer: Tokenizer | None
 
@@ -47,11 +48,12 @@ class Encoder:
     def encode_queries(self, texts: Sequence[str]) -> np.ndarray:
         return self._encode(texts, self.card.query_prompt)
 
-    def fits(self, text: str) -> bool:
-        """Whether the model would read all of this passage."""
+    def too_long(self, texts: Sequence[str]) -> set[str]:
+        """The passages that the model would not read to their end."""
         if self.tokenizer is None:
-            return True
-        return not self.tokenizer.encode_batch_fast([self.card.passage_prompt + text])[0].overflowing
+            return set()
+        encodings = self.tokenizer.encode_batch_fast([self.card.passage_prompt + text for text in texts])
+        return {text for text, encoding in zip(texts, encodings, strict=True) if encoding.overflowing}
 
     def _encode(self, texts: Sequence[str], prompt: str) -> np.ndarray:
         if len(texts) == 0:
@@ -59,23 +61,40 @@ class Encoder:
         return self.backend(texts, prompt)
 
 
-def load_encoder(model_name: str = DEFAULT_MODEL, *, for_queries: bool = False) -> Encoder:
+def load_encoder(model_name: str = DEFAULT_MODEL, for_queries: bool = False) -> Encoder:
     """Load a model by name or folder. One for queries stays on the CPU, where it starts far sooner."""
     folder, card = ensure_export(model_name)
     tokenizer = load_tokenizer(folder, card)
     device = "cpu" if for_queries else _best_device()
-    if device == "cpu" and card.int8_cosine is not None and tokenizer:
-        from destination_warehouse.enrich.int8_backend import Int8Backend
+    if device != "cpu":
+        from destination_warehouse.enrich.torch_backend import load_torch_backend
 
-        return Encoder(card, "int8", Int8Backend(str(folder / GRAPH_FILE), tokenizer), tokenizer)
-
-    from destination_warehouse.enrich.torch_backend import load_torch_backend
-
-    return Encoder(card, device, load_torch_backend(model_name, card, device, tokenizer), tokenizer)
+        try:
+            return Encoder(card, device, load_torch_backend(model_name, card, device, tokenizer), tokenizer)
+        except (ModelUnavailable, RuntimeError) as error:
+            cause = str(error.__cause__ or error).partition("\n")[0]
+            logger.warning(f"Cannot embed on the device {device}, so the CPU is used: {cause}")
+    return Encoder(card, "cpu", cpu_backend(model_name, card, str(folder / GRAPH_FILE), tokenizer), tokenizer)
 
 
 def load_tokenizer(folder: Path, card: ModelCard) -> Tokenizer | None:
     return Tokenizer.from_file(str(folder / TOKENIZER_FILE)) if card.token_window else None
+
+
+def cpu_backend(
+    model_name: str,
+    card: ModelCard,
+    graph: str | bytes,
+    tokenizer: Tokenizer | None,
+    threads: int | None = None,
+) -> Backend:
+    if card.runtime == "torch" or tokenizer is None:
+        from destination_warehouse.enrich.torch_backend import load_torch_backend
+
+        return load_torch_backend(model_name, card, "cpu", tokenizer)
+    from destination_warehouse.enrich.onnx_backend import OnnxBackend
+
+    return OnnxBackend(graph, tokenizer, threads)
 
 
 def _best_device() -> str:
@@ -85,6 +104,8 @@ def _best_device() -> str:
     has_driver = shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists() or Path("/dev/kfd").exists()
     if not has_driver and (sys.platform, platform.machine()) != ("darwin", "arm64"):
         return "cpu"
-    from sentence_transformers.util import get_device_name
+    import torch
 
-    return get_device_name()
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"

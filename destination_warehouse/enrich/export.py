@@ -1,27 +1,82 @@
-import sys
-from pathlib import Path
+"""Export a model into the cache: `python -m destination_warehouse.enrich.export MODEL FOLDER`.
 
-from destination_warehouse.enrich.model_cache import GRAPH_FILE, TOKENIZER_FILE, ModelCard
+It is kept in the quickest form that agrees with the original: int8 ONNX, else float ONNX, else as it is.
+"""
+
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tokenizers import Tokenizer
+
+from destination_warehouse.enrich.model_cache import GRAPH_FILE, TOKENIZER_FILE, ModelCard, Runtime
+from destination_warehouse.enrich.onnx_backend import OnnxBackend
 from destination_warehouse.enrich.original import CannotLoad, fingerprint_of, load_original, prompts_of
+from destination_warehouse.enrich.probes import LEAST_COSINE, PROBES, mean_cosine
+
+if TYPE_CHECKING:
+    import numpy as np
+    from sentence_transformers import SentenceTransformer
 
 
 def export(model_name: str, folder: Path) -> None:
-    model = load_original(model_name, "cpu")
-    import torch
-    from onnxruntime.quantization import quantize_dynamic
-    from tokenizers import Tokenizer
-
-    from destination_warehouse.enrich.int8_backend import Int8Backend
-
+    model = load_original(model_name, "cpu").float()
     prompts = prompts_of(model, model_name)
-    tokenizer = Tokenizer.from_str(model.tokenizer.backend_tokenizer.to_str())
+    fingerprint = fingerprint_of(model, prompts)
+    expected = model.encode(PROBES, prompt=prompts[1], normalize_embeddings=True)
+    tokenizer = _standalone_tokenizer(model)
+    runtime: Runtime = "torch"
+    cosine = 1.0
+    if tokenizer:
+        tokenizer.save(str(folder / TOKENIZER_FILE))
+        # Tracing an architecture that ONNX cannot express fails in any number of ways.
+        with suppress(Exception):
+            runtime, cosine = _export_graph(model, tokenizer, prompts[1], expected, folder)
+    if runtime == "torch":
+        (folder / GRAPH_FILE).unlink(missing_ok=True)
+    token_window = model.max_seq_length if tokenizer else None
+    ModelCard(fingerprint, expected.shape[1], token_window, *prompts, runtime, cosine).save(folder)
+
+
+def _standalone_tokenizer(model: "SentenceTransformer") -> Tokenizer | None:
+    backend = getattr(model.tokenizer, "backend_tokenizer", None)
+    if backend is None:
+        return None
+    tokenizer = Tokenizer.from_str(backend.to_str())
     tokenizer.no_padding()
     tokenizer.enable_truncation(model.max_seq_length)
-    tokenizer.save(str(folder / TOKENIZER_FILE))
-    texts = ["The invoice for March is attached. Please pay it by Friday.", "lunch tomorrow?"]
-    expected = model.encode(texts, prompt=prompts[1], normalize_embeddings=True)
+    return tokenizer
+
+
+def _export_graph(
+    model: "SentenceTransformer", tokenizer: Tokenizer, prompt: str, expected: "np.ndarray", folder: Path
+) -> tuple[Runtime, float]:
+    from destination_warehouse.enrich.quantize import optimize, quantize
+
+    samples = [tokenizer.encode(prompt + text).ids for text in PROBES]
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        graphs: dict[Runtime, Path] = {
+            "int8": Path(scratch, "int8.onnx"),
+            "float32": Path(scratch, "float.onnx"),
+        }
+        _trace(model, samples[0], graphs["float32"])
+        quantize(graphs["float32"], graphs["int8"], samples[:-1])
+        for runtime, graph in graphs.items():
+            optimize(graph, folder / GRAPH_FILE)
+            cosine = mean_cosine(OnnxBackend(str(folder / GRAPH_FILE), tokenizer)(PROBES, prompt), expected)
+            if cosine >= LEAST_COSINE:
+                return runtime, cosine
+    return "torch", 1.0
+
+
+def _trace(model: "SentenceTransformer", token_ids: list[int], target: Path) -> None:
+    import torch
 
     class OneText(torch.nn.Module):
+        """From token ids to a unit vector, pooling included. One text needs no attention mask."""
+
         def __init__(self) -> None:
             super().__init__()
             self.model = model
@@ -32,26 +87,13 @@ def export(model_name: str, folder: Path) -> None:
     model[0].auto_model.set_attn_implementation("eager")
     torch.onnx.export(
         OneText().eval(),
-        (torch.tensor([tokenizer.encode(texts[0]).ids]),),
-        folder / "float.onnx",
+        (torch.tensor([token_ids]),),
+        target,
         input_names=["input_ids"],
         dynamic_axes={"input_ids": {1: "tokens"}},
         opset_version=17,
         dynamo=False,
     )
-    quantize_dynamic(
-        folder / "float.onnx", folder / GRAPH_FILE, per_channel=True, op_types_to_quantize=["MatMul"]
-    )
-    cosine = float(
-        (Int8Backend(str(folder / GRAPH_FILE), tokenizer)(texts, prompts[1]) * expected).sum(1).mean()
-    )
-    ModelCard(
-        fingerprint_of(model, prompts),
-        expected.shape[1],
-        model.max_seq_length,
-        *prompts,
-        cosine if cosine >= 0.98 else None,
-    ).save(folder)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import re
 import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
 
@@ -14,11 +15,13 @@ from destination_warehouse.errors import WarehouseError
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 # Raise this when an export would come out differently, so that old ones are passed over.
-EXPORT_FORMAT = 1
+EXPORT_FORMAT = 2
 
 CARD_FILE = "card.json"
 GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
+
+Runtime = Literal["int8", "float32", "torch"]
 
 
 class ModelUnavailable(WarehouseError):
@@ -34,7 +37,8 @@ class ModelCard:
     token_window: int | None  # None where the model has no tokenizer that runs without torch
     query_prompt: str
     passage_prompt: str
-    int8_cosine: float | None  # to the original; None where the model stays on torch
+    runtime: Runtime  # how it runs on a CPU; the first two are ONNX
+    cosine: float  # of that to the original
 
     def save(self, folder: Path) -> None:
         (folder / CARD_FILE).write_text(json.dumps(asdict(self)), encoding="utf-8")
