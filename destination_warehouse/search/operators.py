@@ -90,7 +90,8 @@ def refuse_if_mistyped(name: str) -> None:
         meant = close[0] if close and abs(len(close[0]) - len(name)) <= 2 else None
     if meant:
         raise QueryError(
-            f"Unknown operator {name}: in the query. Did you mean {meant}:? Put it in quotes to search for the text."
+            f"Unknown operator {name}: in the query. Did you mean {meant}:? "
+            "Put it in quotes to search for the text."
         )
 
 

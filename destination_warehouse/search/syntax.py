@@ -57,23 +57,24 @@ class _Token(NamedTuple):
 
 _CURLY_QUOTES = str.maketrans("“”„«»", '"""""')
 _TOKEN = re.compile(
-    r"""(?P<close>\))
-      | (?P<minus>-(?=[\w"(@]))?
+    r"""(?P<close>[)}])
+      | (?P<minus>-(?=[\w"({@]))?
         (?:(?P<name>[A-Za-z][A-Za-z0-9_-]*):(?![/\\:]))?
-        (?: "(?P<phrase>[^"]*)" | (?P<open>\() | (?P<word>[^\s()]+) )""",
+        (?: "(?P<phrase>[^"]*)" | (?P<open>[({]) | (?P<word>[^\s(){}]+) )""",
     re.VERBOSE,
 )
+_SPACED_OPERATOR = re.compile(rf"\s*(?:\S+?:[^\s]++\s+)*+-?(?P<name>{'|'.join(OPERATORS)}):(?:\s+|$)")
+# What a pasted subject or header begins with. The mail that is sought need not hold it.
+_PASTED_LABEL = re.compile(r"(?i:re|fwd?|aw|wg|sv):|(?:From|To|Cc|Subject):")
 
 
 def parse(query: str, now: datetime | None = None) -> AllOf:
-    """The query's parts, all of which must hold. Dates are read in the time zone of `now` (by default, local)."""
+    """The query's parts, which must all hold. Dates are read in the time zone of `now`, by default local."""
     if len(query) > MAX_QUERY_CHARACTERS:
         raise QueryError(f"The query is longer than {MAX_QUERY_CHARACTERS:,} characters. Shorten it.")
-    query = query.encode("utf-8", "replace").decode("utf-8").translate(_CURLY_QUOTES).strip()
-    if query.endswith(":") and query[:-1] in OPERATORS:
-        raise QueryError(f"{query} needs a value, with no space after the colon.")
-    tokens = deque(_without_stray_brackets(list(_tokens(query))))
-    return _all_of(tokens, None, now or datetime.now(), depth=0)
+    query = query.encode("utf-8", "replace").decode("utf-8").translate(_CURLY_QUOTES)
+    tokens = deque(_without_stray_brackets(list(_tokens(_close_up_operators(query)))))
+    return AllOf(_parts(tokens, None, now or datetime.now(), depth=0))
 
 
 def wanted(node: Node) -> Iterator[Text | Condition | Range]:
@@ -91,6 +92,15 @@ def is_plain_words(node: Node) -> bool:
     return isinstance(node, Text) and not node.is_quoted
 
 
+def _close_up_operators(query: str) -> str:
+    """Reads `from: ann` as `from:ann`, unless it follows a plain word, as in "please send it to: Ann"."""
+    while spaced := _SPACED_OPERATOR.match(query):
+        if spaced.end() == len(query):
+            raise QueryError(f"{spaced['name']}: needs a value after the colon.")
+        query = query[: spaced.end("name") + 1] + query[spaced.end() :]
+    return query
+
+
 def _tokens(query: str) -> Iterator[_Token]:
     for match in _TOKEN.finditer(query):
         is_negated, name = bool(match["minus"]), match["name"]
@@ -103,12 +113,14 @@ def _tokens(query: str) -> Iterator[_Token]:
         elif match["open"]:
             if prefix:
                 yield _Token("word", prefix)
-            yield _Token("open", "", operator, is_negated)
+            yield _Token("open", match["open"], operator, is_negated)
         elif match["phrase"] is not None:
             yield _Token("phrase", prefix + match["phrase"], operator, is_negated)
         elif match[0] == "OR":
             yield _Token("or")
-        elif match[0] != "AND":
+        elif re.fullmatch(r"\+[^\W\d]\w*", match[0]):
+            yield _Token("phrase", match[0][1:])
+        elif match[0] != "AND" and not _PASTED_LABEL.fullmatch(match[0]):
             yield _Token("word", prefix + match["word"].strip('"'), operator, is_negated)
 
 
@@ -126,7 +138,7 @@ def _without_stray_brackets(tokens: list[_Token]) -> Iterator[_Token]:
     return (token for position, token in enumerate(tokens) if position not in stray)
 
 
-def _all_of(tokens: deque[_Token], operator: str | None, now: datetime, depth: int) -> AllOf:
+def _parts(tokens: deque[_Token], operator: str | None, now: datetime, depth: int) -> tuple[Node, ...]:
     """Read up to the closing bracket. As in Gmail, OR binds tighter than the space between words."""
     if depth > MAX_NESTING:
         raise QueryError(f"The query nests more than {MAX_NESTING} brackets. Remove some.")
@@ -141,17 +153,18 @@ def _all_of(tokens: deque[_Token], operator: str | None, now: datetime, depth: i
             alternatives[-1].append(Not(node) if token.is_negated else node)
             follows_or = False
     parts = [each[0] if len(each) == 1 else AnyOf(tuple(each)) for each in alternatives]
-    return AllOf(
-        tuple(inner for part in parts for inner in (part.parts if isinstance(part, AllOf) else [part]))
-    )
+    return tuple(inner for part in parts for inner in (part.parts if isinstance(part, AllOf) else [part]))
 
 
 def _operand(
     token: _Token, tokens: deque[_Token], operator: str | None, now: datetime, depth: int
 ) -> Node | None:
     if token.kind == "open":
-        group = _all_of(tokens, operator, now, depth + 1)
-        return group if len(group.parts) > 1 else next(iter(group.parts), None)
+        parts = _parts(tokens, operator, now, depth + 1)
+        if len(parts) < 2:
+            return next(iter(parts), None)
+        # In Gmail, {a b} is a OR b.
+        return AnyOf(parts) if token.text == "{" else AllOf(parts)
     if operator:
         return read_operator(operator, token.text.strip(), now)
     if any(character.isalnum() for character in token.text):
