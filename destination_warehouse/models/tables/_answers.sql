@@ -1,29 +1,24 @@
--- One row per message of ours and person whom it speaks to. An automatic reply or a forward answers nobody.
+-- Each message of ours with each person whom it speaks to. An automatic reply or a forward answers nobody.
 with ours as (
-    select email_id, thread_id, parent_message_id, sender_email, sent_at
+    select email_id, thread_id, parent_message_id, sender_email, moment
     from _store.correspondence
     where is_ours and not is_bulk and not is_forward
 ),
 
 addressed as (
-    select
-        ours.email_id,
-        ours.thread_id,
-        ours.sender_email,
-        ours.sent_at,
-        people.email,
-        people.domain in (select domain from _store.internal_domains)
-        or people.email in (select email from _store.mailboxes) as is_colleague
+    select ours.email_id, ours.thread_id, ours.sender_email, ours.moment, participants.email, participants.domain
     from ours
-    inner join _store.people on ours.email_id = people.email_id
-    where people.role <> 'sender'
+    inner join _store.message_participants as participants on ours.email_id = participants.email_id
+    where participants.role <> 'sender'
 ),
 
 notes_among_us as (
     select email_id
     from addressed
     group by email_id
-    having bool_and(is_colleague)
+    having bool_and(
+        domain in (select domain from _store.internal_domains) or email in (select email from _store.mailboxes)
+    )
 ),
 
 -- A reply also reaches its parent's author by way of a list or a Reply-To address.
@@ -32,26 +27,20 @@ replied_to as (
         ours.email_id,
         ours.thread_id,
         ours.sender_email,
-        ours.sent_at,
-        parents.sender_email as email,
-        parents.sent_at as parent_sent_at
+        -- A reply is never older than its parent, whatever the two clocks said.
+        greatest(ours.moment, parents.moment) as moment,
+        parents.sender_email as email
     from ours
-    inner join _store.messages as parents on ours.parent_message_id = parents.message_id
+    inner join _store.correspondence as parents on ours.parent_message_id = parents.message_id
     anti join notes_among_us on ours.email_id = notes_among_us.email_id
 ),
 
 spoken_to as (
-    select email_id, thread_id, sender_email, sent_at, email from addressed
+    select email_id, thread_id, sender_email, moment, email from addressed
     union all
-    -- A reply is never older than its parent, whatever the two clocks said.
-    select email_id, thread_id, sender_email, greatest(sent_at, parent_sent_at), email from replied_to
+    select email_id, thread_id, sender_email, moment, email from replied_to
 )
 
-select
-    email_id,
-    thread_id,
-    email,
-    max(sent_at) as answered_at
+select email_id, thread_id, email, moment
 from spoken_to
 where email is distinct from sender_email
-group by email_id, thread_id, email

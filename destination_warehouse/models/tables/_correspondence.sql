@@ -7,6 +7,8 @@ select
     parent_message_id,
     depth,
     sent_at,
+    -- Orders a thread. Within one second, a reply follows its parent.
+    coalesce(epoch_us(sent_at), 0) + depth as moment,
     subject,
     sender_email,
     sender_name,
@@ -14,7 +16,9 @@ select
     is_forward,
     is_list,
     is_automated or is_marketing as is_bulk,
-    is_from_us or coalesce(split_part(sender_email, '@', -1) in (select domain from _store.internal_domains), false) as is_ours,
+    is_from_us
+    or coalesce(split_part(sender_email, '@', -1), '') in (select domain from _store.internal_domains) as is_ours,
     _ingested_at
 from _store.messages
-where is_correspondence and not exists (select 1 from _store.test_emails where test_emails.email = messages.sender_email)
+where is_correspondence
+    and not exists (select 1 from _store.test_emails where test_emails.email = messages.sender_email)

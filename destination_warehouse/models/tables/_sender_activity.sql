@@ -3,8 +3,8 @@ with threads as (
     select
         sender_email,
         thread_id,
-        min(sent_at) as first_sent_at,
-        min(sent_at) filter (where not is_bulk) as first_personal_at
+        min(moment) as first_moment,
+        min(moment) filter (where not is_bulk) as first_personal_moment
     from _store.correspondence
     group by sender_email, thread_id
 ),
@@ -13,8 +13,8 @@ answered as (
     select
         threads.sender_email,
         count(*) as thread_count,
-        count(*) filter (where answers.answered_at >= threads.first_sent_at) as answered_count,
-        count(*) filter (where answers.answered_at >= threads.first_personal_at) as answered_personal_count
+        count(*) filter (where answers.moment >= threads.first_moment) as answered_count,
+        count(*) filter (where answers.moment >= threads.first_personal_moment) as answered_personal_count
     from threads
     left join _store.thread_answers as answers
         on threads.thread_id = answers.thread_id and threads.sender_email = answers.email
@@ -25,7 +25,8 @@ sent as (
     select
         sender_email,
         first(sender_name order by sender_name is null, sent_at desc nulls last, sender_name) as name,
-        first(press_title order by sent_at desc nulls last, press_title) filter (where press_title is not null and not is_bulk) as press_title,
+        first(press_title order by sent_at desc nulls last, press_title)
+        filter (where press_title is not null and not is_bulk) as press_title,
         count(*) as email_count,
         count(*) filter (where is_bulk) as bulk_count,
         min(sent_at) as first_seen,

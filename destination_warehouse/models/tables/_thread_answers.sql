@@ -2,6 +2,6 @@
 select
     thread_id,
     email,
-    max(answered_at) as answered_at
+    max(moment) as moment
 from _store.answers
 group by thread_id, email

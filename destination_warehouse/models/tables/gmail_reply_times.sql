@@ -20,6 +20,11 @@ with replies as (
     from _store.correspondence as replies
     inner join _store.correspondence as parents on replies.parent_message_id = parents.message_id
     where not replies.is_bulk and not replies.is_forward and replies.sender_email <> parents.sender_email
+),
+
+answers as (
+    select distinct email_id, email
+    from _store.answers
 )
 
 select
@@ -34,4 +39,4 @@ select
     answers.email_id is not null and not replies.is_parent_ours as is_our_answer, -- It is our answer to someone outside.
     replies._ingested_at -- When the reply last changed in the warehouse.
 from replies
-left join _store.answers on replies.email_id = answers.email_id and replies.parent_sender_email = answers.email
+left join answers on replies.email_id = answers.email_id and replies.parent_sender_email = answers.email

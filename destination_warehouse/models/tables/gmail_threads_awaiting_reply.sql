@@ -5,40 +5,44 @@
 -- references: thread_id -> gmail_threads
 -- references: message_id -> gmail_messages
 with our_organizations as (
-    select organization
-    from _store.people
-    where email in (select email from _store.mailboxes) and organization is not null
+    select distinct participants.organization
+    from _store.message_participants as participants
+    semi join _store.mailboxes on participants.email = mailboxes.email
+    where participants.organization is not null
 ),
 
-addressed_to_us as (
-    select email_id
-    from _store.people
-    where role <> 'sender' and (
-        email in (select email from _store.mailboxes)
-        or domain in (select domain from _store.internal_domains)
-        or organization in (select organization from our_organizations)
+list_mail_to_us as (
+    select participants.email_id
+    from _store.message_participants as participants
+    inner join _store.messages on participants.email_id = messages.email_id
+    where messages.is_list and participants.role <> 'sender' and (
+        participants.email in (select email from _store.mailboxes)
+        or participants.domain in (select domain from _store.internal_domains)
+        or participants.organization in (select organization from our_organizations)
     )
+    union all
+    select replies.email_id
+    from _store.messages as replies
+    inner join _store.correspondence as parents on replies.parent_message_id = parents.message_id
+    where replies.is_list and parents.is_ours
 ),
 
 incoming as (
-    select message_id, thread_id, depth, subject, sender_email, sender_name, sent_at, _ingested_at
+    select message_id, thread_id, subject, sender_email, sender_name, sent_at, moment, _ingested_at
     from _store.correspondence
-    where not is_ours and not is_bulk and sender_email is not null and (
-        not is_list
-        or email_id in (select email_id from addressed_to_us)
-        or parent_message_id in (select message_id from _store.correspondence where is_ours)
-    )
+    where not is_ours and not is_bulk and sender_email is not null
+        and (not is_list or email_id in (select email_id from list_mail_to_us))
 ),
 
 -- Answering one person settles all that came before, as it does in a conversation.
 settled as (
     select
         incoming.thread_id,
-        max(answers.answered_at) as settled_at
+        max(answers.moment) as moment
     from incoming
     inner join _store.thread_answers as answers
         on incoming.thread_id = answers.thread_id and incoming.sender_email = answers.email
-    where answers.answered_at >= incoming.sent_at
+    where answers.moment >= incoming.moment
     group by incoming.thread_id
 ),
 
@@ -47,7 +51,7 @@ unanswered as (
         incoming.thread_id,
         first(
             { 'message_id': message_id, 'subject': subject, 'email': sender_email, 'name': sender_name }
-            order by sent_at desc nulls last, depth desc, message_id
+            order by incoming.moment desc, message_id
         ) as latest,
         min(incoming.sent_at) as waiting_since,
         max(incoming.sent_at) as last_message_sent_at,
@@ -55,7 +59,7 @@ unanswered as (
         max(incoming._ingested_at) as _ingested_at
     from incoming
     left join settled on incoming.thread_id = settled.thread_id
-    where settled.settled_at is null or incoming.sent_at > settled.settled_at
+    where settled.moment is null or incoming.moment > settled.moment
     group by incoming.thread_id
 )
 

@@ -1,40 +1,50 @@
 -- One row per person or organisation on any correspondence. Free-mail providers are not organisations.
 -- key: entity_id
-with persons as (
+with spellings as (
     select
-        *,
-        domain in (select domain from _store.internal_domains) as is_internal
-    from _store.persons
+        email,
+        name,
+        min(sent_at) as first_seen_at,
+        max(sent_at) as last_seen_at,
+        min(_ingested_at) as first_ingested_at,
+        max(_ingested_at) as last_ingested_at
+    from _store.contacts
+    group by email, name
 ),
 
-entities as (
+persons as (
     select
         'per_' || md5('email-' || email) as entity_id,
         'person' as entity_type,
-        name,
+        first(name order by name is null, last_seen_at desc nulls last, name) as name,
         email,
-        null as domain,
-        is_internal,
-        first_seen_at,
-        last_seen_at,
-        first_ingested_at,
-        last_ingested_at
-    from persons
-    union all
+        min(first_seen_at) as first_seen_at,
+        max(last_seen_at) as last_seen_at,
+        min(first_ingested_at) as first_ingested_at,
+        max(last_ingested_at) as last_ingested_at
+    from spellings
+    group by email
+),
+
+organizations as (
     select
-        'grp_' || md5('domain-' || organization),
-        'group',
-        organization,
-        null,
-        organization,
-        organization in (select domain from _store.internal_domains),
-        min(first_seen_at),
-        max(last_seen_at),
-        min(first_ingested_at),
-        max(last_ingested_at)
-    from persons
+        'grp_' || md5('domain-' || organization) as entity_id,
+        'group' as entity_type,
+        organization as name,
+        organization as domain,
+        min(sent_at) as first_seen_at,
+        max(sent_at) as last_seen_at,
+        min(_ingested_at) as first_ingested_at,
+        max(_ingested_at) as last_ingested_at
+    from _store.contacts
     where organization is not null
     group by organization
+),
+
+entities as (
+    select * from persons
+    union all by name
+    select * from organizations
 )
 
 select
@@ -43,7 +53,7 @@ select
     name, -- A person's newest display name, or an organisation's domain.
     email, -- A person's address, with its aliases resolved; null for an organisation.
     domain, -- An organisation's registrable domain; null for a person.
-    is_internal, -- That domain, or the domain of the address, is in `internal_domains`.
+    coalesce(domain, split_part(email, '@', -1)) in (select domain from _store.internal_domains) as is_internal, -- That domain, or the domain of the address, is in `internal_domains`.
     entity_id as traits_entity_id, -- The same as `entity_id`.
     first_seen_at as first_interaction_at, -- The first message that they were on.
     last_seen_at as last_interaction_at, -- The latest one.

@@ -4,11 +4,15 @@
 -- references: entity_b_id -> nexus_entities
 with memberships as (
     select
-        *,
         'per_' || md5('email-' || email) as person_id,
-        'grp_' || md5('domain-' || organization) as group_id
-    from _store.persons
+        'grp_' || md5('domain-' || organization) as group_id,
+        min(sent_at) as first_seen_at,
+        max(sent_at) as last_seen_at,
+        min(_ingested_at) as first_ingested_at,
+        max(_ingested_at) as last_ingested_at
+    from _store.contacts
     where organization is not null
+    group by email, organization
 )
 
 select
