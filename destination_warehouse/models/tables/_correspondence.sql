@@ -20,5 +20,5 @@ select
     or coalesce(split_part(sender_email, '@', -1), '') in (select domain from _store.internal_domains) as is_ours,
     _ingested_at
 from _store.messages
+anti join _store.test_emails on messages.sender_email = test_emails.email
 where is_correspondence
-    and not exists (select 1 from _store.test_emails where test_emails.email = messages.sender_email)

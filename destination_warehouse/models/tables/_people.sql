@@ -7,4 +7,4 @@ select
     domain,
     organization
 from _store.message_participants as participants
-where not exists (select 1 from _store.test_emails where test_emails.email = participants.email)
+anti join _store.test_emails on participants.email = test_emails.email
