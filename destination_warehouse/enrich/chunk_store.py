@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from destination_warehouse.enrich.chunks import COMPARED_CHARS, Chunk, MessageText
+from destination_warehouse.enrich.chunks import READ_CHARS, Chunk, MessageText
 from destination_warehouse.store.revisions import next_revision
 from destination_warehouse.store.settings import take_numbers
 from destination_warehouse.store.sql import (
@@ -45,7 +45,7 @@ def read_texts(con: DuckDBPyConnection, batch: Sequence[Awaiting]) -> list[Messa
         "select content_id, subject, sender_name, sender_email, is_forward from _store.copy_facts "
         f"where {ids_filter('content_id', own)}",
     )
-    cut = ", ".join(f"coalesce(left({column}, {COMPARED_CHARS}), '')" for column in ("new_text", "body_text"))
+    cut = ", ".join(f"coalesce(left({column}, {READ_CHARS}), '')" for column in ("new_text", "body_text"))
     bodies = _rows_by_id(
         con,
         f"select content_id, {cut} from _store.copy_bodies where {ids_filter('content_id', own + quoted)}",

@@ -12,11 +12,10 @@ OVERLAP_CHARS = 50
 # Below this a body says too little ("Approved, thanks") to be found without its subject.
 SHORT_MAIL_CHARS = 200
 SUBJECT_CHARS = 200
-# What is embedded of one message. Keyword search has the whole of it.
-BODY_LIMIT_CHARS = 20_000
-QUOTED_LIMIT_CHARS = 20_000
-# How much of a body is searched for quotes.
-COMPARED_CHARS = 100_000
+# What is embedded of a message's own text, and again of its quotes. Keyword search has all of it.
+LIMIT_CHARS = 20_000
+# How much of a body is read to find that much, among padding and quotes that are held elsewhere.
+READ_CHARS = 200_000
 
 Kind = Literal["body", "forwarded", "quoted"]
 # Says whether a text is within the model's token window.
@@ -62,7 +61,7 @@ def chunk_messages(
 
 def chunk_message(message: MessageText, fits: Fits = lambda text: True) -> list[Chunk]:
     """Chunk what the author wrote, then what they quoted or forwarded that is held nowhere else."""
-    body = _tidy(message.new_text[:BODY_LIMIT_CHARS])
+    body = _tidy(message.new_text)
     if len(body) < SHORT_MAIL_CHARS:
         body = "\n".join(filter(None, [_tidy(message.subject[:SUBJECT_CHARS]), body]))
     parts = split_body(
@@ -71,15 +70,18 @@ def chunk_message(message: MessageText, fits: Fits = lambda text: True) -> list[
         sender_email=message.sender_email,
         is_forward=message.is_forward,
     )
-    quoted = unheld_quotes(parts.quoted_text, message.held_text)
+    quoted = _tidy(unheld_quotes(parts.quoted_text, message.held_text))
     quoted_kind: Kind = "forwarded" if parts.forwarded_text else "quoted"
     return [
-        *_chunks(body, "body", len(message.new_text) > BODY_LIMIT_CHARS, fits),
-        *_chunks(_tidy(quoted[:QUOTED_LIMIT_CHARS]), quoted_kind, len(quoted) > QUOTED_LIMIT_CHARS, fits),
+        *_chunks(body, "body", len(message.new_text) >= READ_CHARS, fits),
+        *_chunks(quoted, quoted_kind, len(message.body_text) >= READ_CHARS, fits),
     ]
 
 
-def _chunks(text: str, kind: Kind, is_truncated: bool, fits: Fits) -> Iterator[Chunk]:
+def _chunks(text: str, kind: Kind, is_partly_read: bool, fits: Fits) -> Iterator[Chunk]:
+    is_truncated = is_partly_read or len(text) > LIMIT_CHARS
+    if len(text) > LIMIT_CHARS:
+        text = text[: _end_of_piece(text, LIMIT_CHARS - CHUNK_CHARS, CHUNK_CHARS)]
     return (Chunk(piece, kind, is_truncated) for piece in split_text(text, fits))
 
 

@@ -12,7 +12,12 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from destination_warehouse.enrich.encoder import Backend, Encoder, cpu_backend, load_tokenizer
-from destination_warehouse.enrich.model_cache import GRAPH_FILE, ModelCard, ensure_export
+from destination_warehouse.enrich.model_cache import (
+    GRAPH_FILE,
+    ModelCard,
+    discarding_if_damaged,
+    ensure_export,
+)
 from destination_warehouse.errors import WarehouseError
 
 # About a second of one core: long beside the cost of a task, short beside a batch.
@@ -37,7 +42,8 @@ class _SharedModel:
 def cluster_encoder(model_name: str, address: str) -> Iterator[Encoder]:
     folder, card = ensure_export(model_name)
     tokenizer = load_tokenizer(folder, card)
-    graph = b"" if card.runtime == "torch" else (folder / GRAPH_FILE).read_bytes()
+    with discarding_if_damaged(folder):
+        graph = b"" if card.runtime == "torch" else (folder / GRAPH_FILE).read_bytes()
     with _connected(address) as ray:
         model = _SharedModel(model_name, card, ray.put((graph, tokenizer)))
         # Ray Data cannot be driven over a ray:// connection, so a task in the cluster drives it.

@@ -15,12 +15,19 @@ from destination_warehouse.enrich import chunk_store
 from destination_warehouse.enrich.chunk_store import Awaiting
 from destination_warehouse.enrich.chunks import Chunk, chunk_messages
 from destination_warehouse.enrich.encoder import Encoder, load_encoder
-from destination_warehouse.enrich.model_cache import ModelUnavailable, export_folder, local_folder
+from destination_warehouse.enrich.model_cache import (
+    ModelUnavailable,
+    ensure_export,
+    export_folder,
+    local_folder,
+    read_card,
+)
 from destination_warehouse.progress import Progress
 from destination_warehouse.store.database import Database
 from destination_warehouse.store.settings import get_setting, put_setting
 
 TASK = "Embedding"
+EXPORT_TASK = "Preparing the model (first use only)"
 # Batches start small, so that the newest mail is soon searchable, and grow until a commit costs little
 # beside them. A kill loses at most two.
 FIRST_BATCH_MESSAGES = 32
@@ -53,7 +60,7 @@ def embed_missing(
     embedded = 0
     if len(awaiting) or is_other_model:
         try:
-            with _open_encoder(model_name, ray_address) as encoder:
+            with _open_encoder(model_name, ray_address, progress) as encoder:
                 with db.write() as con:
                     if _adopt_model(con, model_name, encoder, progress):
                         awaiting = chunk_store.awaiting_messages(con)
@@ -75,7 +82,13 @@ def _stamp_of_messages(con: DuckDBPyConnection) -> list[Any]:
     return [get_setting(con, "warehouse_id"), *summary]
 
 
-def _open_encoder(model_name: str, ray_address: str | None) -> AbstractContextManager[Encoder]:
+def _open_encoder(
+    model_name: str, ray_address: str | None, progress: Progress
+) -> AbstractContextManager[Encoder]:
+    if read_card(export_folder(model_name)) is None:
+        progress.update(EXPORT_TASK, 0, 1)
+        ensure_export(model_name)
+        progress.update(EXPORT_TASK, 1, 1)
     if not ray_address:
         return nullcontext(load_encoder(model_name))
     from destination_warehouse.enrich.cluster import cluster_encoder

@@ -17,6 +17,7 @@ from destination_warehouse.enrich.model_cache import (
     TOKENIZER_FILE,
     ModelCard,
     ModelUnavailable,
+    discarding_if_damaged,
     ensure_export,
 )
 from destination_warehouse.progress import logger
@@ -71,14 +72,18 @@ def load_encoder(model_name: str = DEFAULT_MODEL, for_queries: bool = False) -> 
 
         try:
             return Encoder(card, device, load_torch_backend(model_name, card, device, tokenizer), tokenizer)
-        except (ModelUnavailable, RuntimeError) as error:
+        # A torch that was built without the device asserts.
+        except (ModelUnavailable, RuntimeError, AssertionError) as error:
             cause = str(error.__cause__ or error).partition("\n")[0]
             logger.warning(f"Cannot embed on the device {device}, so the CPU is used: {cause}")
-    return Encoder(card, "cpu", cpu_backend(model_name, card, str(folder / GRAPH_FILE), tokenizer), tokenizer)
+    with discarding_if_damaged(folder):
+        backend = cpu_backend(model_name, card, str(folder / GRAPH_FILE), tokenizer)
+    return Encoder(card, "cpu", backend, tokenizer)
 
 
 def load_tokenizer(folder: Path, card: ModelCard) -> Tokenizer | None:
-    return Tokenizer.from_file(str(folder / TOKENIZER_FILE)) if card.token_window else None
+    with discarding_if_damaged(folder):
+        return Tokenizer.from_file(str(folder / TOKENIZER_FILE)) if card.token_window else None
 
 
 def cpu_backend(

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def export(model_name: str, folder: Path) -> None:
-    model = load_original(model_name, "cpu").float()
+    model = load_original(model_name)
     prompts = prompts_of(model, model_name)
     fingerprint = fingerprint_of(model, prompts)
     expected = model.encode(PROBES, prompt=prompts[1], normalize_embeddings=True)

@@ -4,7 +4,10 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -91,7 +94,6 @@ def ensure_export(model_name: str) -> tuple[Path, ModelCard]:
 
 
 def _export_once(model_name: str, folder: Path) -> ModelCard:
-    import shutil
     import subprocess
     import tempfile
 
@@ -117,6 +119,21 @@ def _export_once(model_name: str, folder: Path) -> ModelCard:
                 raise unavailable(model_name, last_words[-1])
             draft.rename(folder)
             return card
+
+
+@contextmanager
+def discarding_if_damaged(folder: Path) -> Iterator[None]:
+    """For loading a model's files, which cache cleaners and power cuts can leave incomplete."""
+    try:
+        yield
+    except (ModelUnavailable, ImportError, MemoryError):
+        raise
+    # The tokenizers library raises nothing narrower.
+    except Exception as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise ModelUnavailable(
+            f"The cached embedding model in {folder} was damaged, and has been removed. Run this again."
+        ) from error
 
 
 def unavailable(model_name: str, cause: str) -> ModelUnavailable:

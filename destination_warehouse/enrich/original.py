@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from typing import TYPE_CHECKING
 
@@ -25,27 +26,28 @@ class CannotLoad(Exception):
     """Its text is the cause, as a clause."""
 
 
-def load_original(model_name: str, device: str) -> "SentenceTransformer":
+def load_original(model_name: str) -> "SentenceTransformer":
     folder = local_folder(model_name)
     is_on_disk = folder is not None or _is_downloaded(model_name)
     if not is_on_disk:
         _check_hub_has(model_name)
 
     from sentence_transformers import SentenceTransformer
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()
 
     def load(local_files_only: bool) -> SentenceTransformer:
-        return SentenceTransformer(
-            str(folder or model_name), device=device, local_files_only=local_files_only
-        )
+        return SentenceTransformer(str(folder or model_name), device="cpu", local_files_only=local_files_only)
 
     try:
-        return load(local_files_only=is_on_disk).eval()
+        return load(local_files_only=is_on_disk).float().eval()
     except Exception as error:
         if folder or not is_on_disk:
             raise CannotLoad(" ".join(str(error).split())[:200]) from error
     # A download that was cut short leaves only some of the files.
     _check_hub_has(model_name)
-    return load(local_files_only=False).eval()
+    return load(local_files_only=False).float().eval()
 
 
 def _hub_names(model_name: str) -> list[str]:
@@ -55,9 +57,11 @@ def _hub_names(model_name: str) -> list[str]:
 def _is_downloaded(model_name: str) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
+    cache = os.environ.get("SENTENCE_TRANSFORMERS_HOME")
     try:
         return any(
-            isinstance(try_to_load_from_cache(name, "config.json"), str) for name in _hub_names(model_name)
+            isinstance(try_to_load_from_cache(name, "config.json", cache), str)
+            for name in _hub_names(model_name)
         )
     except ValueError as error:
         raise CannotLoad("it is neither a folder nor a model's name") from error

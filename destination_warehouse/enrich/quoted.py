@@ -15,7 +15,6 @@ from destination_warehouse.mail.quotes.history import find_opening
 _RUN_WORDS = 4
 # Shorter differences are what quoting itself does to a text: a split word, a lost accent.
 _FEWEST_NEW_WORDS = 5
-_MOST_EARLIER_MESSAGES = 100
 
 # Chinese and Japanese have no spaces, so there a character stands for a word.
 _WORD = re.compile(r"([\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+)")
@@ -34,13 +33,13 @@ def unheld_quotes(quoted_text: str, held_text: str) -> str:
 
 def _earlier_messages(quoted_text: str) -> Iterator[str]:
     lines = quoted_text.split("\n")
-    for _ in range(_MOST_EARLIER_MESSAGES):
-        opening = find_opening(lines)
-        if own_words := split_body("\n".join(lines[: opening.start] if opening else lines)).new_text:
+    start = 0
+    while start < len(lines):
+        opening = find_opening(lines, start)
+        end = opening.start if opening else len(lines)
+        if own_words := split_body("\n".join(lines[start:end])).new_text:
             yield own_words
-        if opening is None:
-            return
-        lines = lines[opening.end :]
+        start = max(opening.end, start + 1) if opening else end
 
 
 def _runs(words: list[str]) -> Iterator[tuple[str, ...]]:

@@ -23,11 +23,12 @@ def load_torch_backend(
     model_name: str, card: ModelCard, device: str, tokenizer: Tokenizer | None
 ) -> Callable[[Sequence[str], str], np.ndarray]:
     try:
-        model = load_original(model_name, device).float()
+        model = load_original(model_name)
     except CannotLoad as cause:
         raise unavailable(model_name, str(cause)) from cause
     if fingerprint_of(model, prompts_of(model, model_name)) != card.fingerprint:
         raise unavailable(model_name, "its files have changed since it was cached, so delete the model cache")
+    model.to(device)
 
     def encode_as_published(texts: Sequence[str], prompt: str) -> np.ndarray:
         batch_size = 1 if device == "cpu" else 32
@@ -47,7 +48,7 @@ def load_torch_backend(
     if mean_cosine(backend(PROBES, card.passage_prompt), expected) >= LEAST_COSINE:
         return backend
     # Some models overflow half precision.
-    return FixedShapeBackend(load_original(model_name, device).float(), tokenizer)
+    return FixedShapeBackend(load_original(model_name).to(device), tokenizer)
 
 
 class FixedShapeBackend:
