@@ -8,19 +8,12 @@ _SIGNATURE_CHARACTERS = 500
 _LONGEST_TITLE_LINE = 100
 
 # Cheaper than the patterns below, and absent from nearly all mail.
-_HINTS = ("journalis", "report", "editor", "correspond", "writer", "columnis", "chief", "producer", "anchor")
-_FOREIGN_HINTS = (
-    "redak",
-    "dact",
-    "periodis",
-    "giornalis",
-    "jornalis",
-    "korrespond",
-    "corresponsal",
-    "pigiste",
+_HINTS = (
+    *("rnalis", "rter", "editor", "respon", "writer", "columnis", "chief", "producer", "anchor"),
+    *("redak", "dact", "periodis", "pigiste"),
 )
 
-# "Editor", "writer" and "producer" alone name too many other trades, and a kind of program.
+# "Writer" and "producer" alone name too many other trades, and so does "editor" after an unknown word.
 _TITLE = (
     r"(?:(?:photo)?journalist(?:e|in)?|(?<!court )(?<!bug )(?<!issue )(?<!crash )reporter(?:in)?|columnist"
     r"|correspondent(?! bank| lend)|staff writer|contributing writer|bureau chief|editor[- ]in[- ]chief"
@@ -35,10 +28,13 @@ _INTRODUCTION = re.compile(
     re.IGNORECASE,
 )
 # One field of a signature line, as in "Ada Quill | Senior Reporter, The Courier".
+_PROSE_WORD = (
+    "(?:the|an?|our|your|my|this|that|any|no|dear|hi|hello|thanks?|by|to|for|from|as|is|was|ask|call|needs?"
+    "|i|we|he|she|they|you)"
+)
 _JOB = re.compile(
     r"(?:^|[|,·•/(–—]| - )[ *_]{0,3}"
-    r"(?!(?:the|an?|dear|hi|hello|by|to|our|your|thanks?|ask|call|i|we|he|she|they|you) )"
-    rf"(?:(?!(?:the|an?|our|your|this|that) )[\w&-]{{1,20}} ){{0,3}}{_TITLE}"
+    rf"(?:(?:(?!{_PROSE_WORD} )[\w&-]{{1,20}} ){{0,3}}{_TITLE}|editor)"
     r"[ *_]{0,3}(?:$|[|,·•/()–—@]|- |(?<= )(?:at|for|with|and|&|bei|à|en) )",
     re.IGNORECASE,
 )
@@ -51,7 +47,7 @@ def press_title(body_text: str, new_text: str) -> str | None:
         return None
     opening, closing = new_text[:_OPENING_CHARACTERS], _closing(body_text, new_text)
     lowered = (opening + closing).lower()
-    if not any(hint in lowered for hint in _HINTS + _FOREIGN_HINTS):
+    if not any(hint in lowered for hint in _HINTS):
         return None
     for line in map(str.strip, closing.splitlines()):
         if len(line) <= _LONGEST_TITLE_LINE and not line.endswith((".", "?", "!")) and _JOB.search(line):
