@@ -6,7 +6,7 @@ comments and does not keep an entry as it was written, so it will not do for rea
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from destination_warehouse.mail.headers import decode_words, one_line
 
@@ -14,13 +14,15 @@ _QUOTED = r'"(?:[^"\\]++|\\.)*+"'
 _COMMENT = r"\((?:[^()\\]++|\\.|\((?:[^()\\]++|\\.)*+\))*+\)"
 _ENCODED = r"=\?[^?\s]{1,60}\?[bBqQ]\?[^?\s]*+\?="
 _TOKEN = re.compile(
-    rf"(?P<quoted>{_QUOTED})|(?P<comment>{_COMMENT})|(?P<angle><(?:{_QUOTED}(?=@)|[^<>])*+>)"
+    # A quote with a word right behind it opens a name, so the one before it was stray and hides nothing.
+    rf"(?P<quoted>{_QUOTED}(?!\w))|(?P<comment>{_COMMENT})|(?P<angle><[^<>]*+>)"
     rf"|(?P<separator>[,;])|(?P<colon>:)|(?P<space>\s++)"
     rf'|(?P<word>{_ENCODED}|(?:[^\s"(<,;:\[\\]++|\\.|\[[^\[\]\s]{{0,60}}\])++|.)',
     re.DOTALL,
 )
-_ADDRESS = re.compile(rf'(?:{_QUOTED}|[^\s@<>()",;:\\]++)@(?:[\w-]++(?:\.[\w-]++)*+|\[[\w.:]++\])')
-_PLAIN = re.compile(r"""(?:([^"(),:;<=>@\\]*+)|"([^"\\=]*+)" ?)<([\w.+-]++@[\w.-]++)>|([\w.+-]++@[\w.-]++)""")
+_ADDRESS = re.compile(rf'(?:{_QUOTED}|[^\s@<>()",;:\\]++)++@(?:[\w-]++(?:\.[\w-]++)*+|\[[\w.:]++\])')
+_PLAIN_ADDRESS = r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}"
+_PLAIN_ENTRY = re.compile(rf'(?:([^"():;<=>@\\]*+)|"([^"\\=]*+)" ?)<({_PLAIN_ADDRESS})>|({_PLAIN_ADDRESS})')
 _ESCAPE = re.compile(r"\\(.)")
 _LONGEST_ADDRESS = 320  # RFC 3696, with its erratum
 _LONGEST_ENTRY = 2000
@@ -35,8 +37,9 @@ class Address(NamedTuple):
 def parse_addresses(header: str) -> list[Address]:
     """Every entry that has an address, the members of groups included."""
     header = one_line(header)
-    if (plain := _PLAIN.fullmatch(header)) and (address := _address(plain[3] or plain[4])):
-        return [Address(address, _name(plain[1] or plain[2] or "", address), header)]
+    plain = [_plain_entry(entry.strip()) for entry in header.split(",")]
+    if all(plain):
+        return cast(list[Address], plain)
     if "@" not in header and "=?" in header:
         header = decode_words(header)
     found: list[Address] = []
@@ -53,6 +56,15 @@ def parse_addresses(header: str) -> list[Address]:
         surname_at = tokens[0].start() if is_surname and header.startswith(",", tokens[-1].end()) else None
         found += entry
     return found
+
+
+def _plain_entry(entry: str) -> Address | None:
+    """Nearly every entry is one of three forms, which one pattern reads ten times as fast as the tokens."""
+    if not (plain := _PLAIN_ENTRY.fullmatch(entry)):
+        return None
+    address = (plain[3] or plain[4]).lower()
+    phrase = plain[1] or plain[2]
+    return Address(address, _name(phrase, address) if phrase else None, entry)
 
 
 def _entries(header: str) -> Iterator[list[re.Match[str]]]:

@@ -17,18 +17,26 @@ from destination_warehouse.mail.headers import (
 )
 from destination_warehouse.mail.html import html_to_text
 from destination_warehouse.mail.invites import invite_to_text
+from destination_warehouse.mail.limits import (
+    MAX_ANALYSED_CHARS,
+    MAX_DEPTH,
+    MAX_HTML_CHARS,
+    MAX_HTML_TAGS,
+    MAX_PARTS,
+)
 from destination_warehouse.mail.types import Attachment
-
-MAX_DEPTH = 100
-MAX_PARTS = 10_000
 
 _SIGNATURES = frozenset(
     {"application/pgp-signature", "application/pkcs7-signature", "application/pgp-encrypted"}
 )
+# These repeat, for programs, what the text of a bounce or receipt says.
+_DELIVERY_REPORTS = frozenset({"message/delivery-status", "message/disposition-notification"})
 _NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/_-]+")
 # A plain alternative that only points to the HTML one.
 _POINTS_TO_HTML = re.compile(r"html|browser|view (?:this|it|the)|plain.?text|text version", re.IGNORECASE)
-_STARTS_AS_HTML = re.compile(r"<(?:!doctype html|html|head|body|div|table|p|meta|style)[\s>]", re.IGNORECASE)
+_STARTS_AS_HTML = re.compile(
+    r"\s*+<(?:!doctype html|html|head|body|div|table|p|meta|style)[\s>]", re.IGNORECASE
+)
 _CONTROL_CODE = re.compile(rb"\xc2[\x80-\x9f]")
 # RFC 2046 section 4.1.4 reads an unknown kind of text as plain. These kinds are not for reading.
 _DATA_AS_TEXT = re.compile(r"text/.*(?:.html|calendar|card|css|directory|headers|javascript|rtf|xml)")
@@ -58,6 +66,8 @@ class _Piece(NamedTuple):
 class _Walk:
     attachments: list[Attachment] = field(default_factory=list)
     parts: int = 0
+    html_tags_left: int = MAX_HTML_TAGS
+    html_chars_left: int = MAX_HTML_CHARS
     is_encrypted: bool = False
     is_truncated: bool = False
 
@@ -65,23 +75,34 @@ class _Walk:
 def read_body(payload: dict[str, Any], headers: Headers) -> Body:
     walk = _Walk()
     pieces = _pieces(payload, headers, "", "", 0, walk)
-    body_text = "\n\n".join(filter(None, map(_readable, pieces)))
+    body_text = "\n\n".join(filter(None, (_readable(piece, walk) for piece in pieces)))
     if not body_text:
         body_text = next((invite_to_text(piece.calendar) for piece in pieces if piece.calendar), "")
     html = "\n".join(piece.html for piece in pieces if piece.html)
     return Body(body_text, html or None, tuple(walk.attachments), walk.is_encrypted, walk.is_truncated)
 
 
-def _readable(piece: _Piece) -> str:
+def _readable(piece: _Piece, walk: _Walk) -> str:
     plain = piece.plain.rstrip().lstrip("\n")
     if not piece.html:
         return plain
-    if not plain or _STARTS_AS_HTML.match(plain.lstrip()):
-        return html_to_text(piece.html) or plain
+    if not plain or _STARTS_AS_HTML.match(plain):
+        return _rendered(piece.html, walk) or plain
     if len(plain) <= _LONGEST_POINTER and _POINTS_TO_HTML.search(plain):
-        rendered = html_to_text(piece.html)
+        rendered = _rendered(piece.html, walk)
         return rendered if len(rendered) > 2 * len(plain) else plain
     return plain
+
+
+def _rendered(html: str, walk: _Walk) -> str:
+    shown = html[: walk.html_chars_left]
+    if shown.count("<") > walk.html_tags_left:
+        shown = "<".join(shown.split("<", walk.html_tags_left + 1)[:-1])
+    walk.html_tags_left -= shown.count("<")
+    walk.html_chars_left -= len(shown)
+    walk.is_truncated |= len(shown) < len(html)
+    # A character reference can spell what the bytes could not.
+    return text(html_to_text(shown))
 
 
 def _pieces(
@@ -103,20 +124,19 @@ def _pieces(
             _pieces(child, read_headers(child.get("headers")), child_id, mime_type, depth + 1, walk)
         )
     if mime_type == "multipart/alternative":
-        return [_merge_alternatives(by_child)]
+        return [_merge_alternatives(by_child, walk)]
     return [piece for pieces in by_child for piece in pieces]
 
 
-def _merge_alternatives(alternatives: list[list[_Piece]]) -> _Piece:
-    """Of each form the last alternative, which is the most faithful (RFC 2046 section 5.1.4)."""
+def _merge_alternatives(alternatives: list[list[_Piece]], walk: _Walk) -> _Piece:
+    """The first plain alternative and the last HTML one, the most faithful (RFC 2046 section 5.1.4)."""
     plain = html = calendar = ""
     for pieces in alternatives:
         if any(piece.html for piece in pieces):
             html = "\n".join(piece.html for piece in pieces if piece.html)
             if not plain and any(piece.plain.strip() for piece in pieces):
-                plain = "\n\n".join(filter(None, map(_readable, pieces)))
+                plain = "\n\n".join(filter(None, (_readable(piece, walk) for piece in pieces)))
         elif not plain.strip():
-            # Some lists append their footer as one more plain alternative, so here the first one counts.
             plain = "\n\n".join(piece.plain for piece in pieces if piece.plain)
         calendar = next((piece.calendar for piece in pieces if piece.calendar), calendar)
     return _Piece(plain, html, calendar)
@@ -132,6 +152,8 @@ def _leaf(
     # A multipart whose boundary never appears still holds what the sender wrote.
     if not is_file and mime_type.startswith(("text/", "multipart/")) and not _DATA_AS_TEXT.match(mime_type):
         return [_text_piece(_content(part, walk), mime_type, content_type)]
+    if not is_file and mime_type in _DELIVERY_REPORTS:
+        return []
     standard_type = mime_type.replace("/x-", "/")
     if standard_type == "application/pkcs7-mime":
         walk.is_encrypted |= not has_parameter(content_type, "smime-type", "signed-data")
@@ -145,6 +167,8 @@ def _leaf(
 def _text_piece(content: str, mime_type: str, content_type: str) -> _Piece:
     if mime_type == "text/html":
         return _Piece(html=content)
+    if len(content) > MAX_ANALYSED_CHARS:
+        return _Piece(plain=content)
     if mime_type in ("text/enriched", "text/richtext"):
         return _Piece(plain=_ENRICHED_MARKUP.sub(r"\1", content))
     if has_parameter(content_type, "format", "flowed"):

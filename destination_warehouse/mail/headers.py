@@ -12,12 +12,17 @@ Headers = dict[str, str]  # by lower-case name
 _RECIPIENT_HEADERS = frozenset({"to", "cc", "bcc"})
 _NO_TEXT = re.compile("[\0\x80-\x9f\ud800-\udfff]")
 # Windows programs call their quotes and dashes ISO-8859-1, where those bytes are control codes.
-_MEANT = {"\0": ""} | {chr(byte): bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0xA0)}
+_MEANT = {
+    0: "",
+    **{code: bytes([code]).decode("cp1252", "replace") for code in range(0x80, 0xA0)},
+    **dict.fromkeys(range(0xD800, 0xE000), "\ufffd"),
+}
 _WORD = r"=\?[!->@-~]{1,60}\?[bBqQ]\?[ ->@-~]*+\?="
 _ENCODED_RUN = re.compile(rf"{_WORD}(?:\s*+{_WORD}){{0,500}}")
 _BRACKETED = re.compile(r"<([^<>]++)>")
 _COMMENT = re.compile(r"\([^()]*+\)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_STANDARD_DATE = re.compile(r"[^(]*? \d\d:\d\d:\d\d [+-]\d{4}")
 _HALF_DAY = re.compile(r"\b(\d\d?)(:\d\d(?::\d\d)?) ?([AP])M\b", re.IGNORECASE)
 _ZONE = re.compile(r"(:\d\d) ?(?:GMT|UTC)?([+-]\d\d):?(\d\d)\b")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -30,7 +35,7 @@ def text(value: object) -> str:
         return ""
     if value.isascii() and "\0" not in value:
         return value
-    return _NO_TEXT.sub(lambda found: _MEANT.get(found[0], "\ufffd"), value)
+    return value.translate(_MEANT) if _NO_TEXT.search(value) else value
 
 
 def read_headers(listed: Any) -> Headers:
@@ -105,7 +110,8 @@ def sent_at(date: str) -> datetime | None:
         if _ISO_DATE.match(date):
             moment = datetime.fromisoformat(date)
             return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-        date = _ZONE.sub(r"\1 \2\3", _HALF_DAY.sub(_on_24_hours, _COMMENT.sub(" ", date)))
+        if not _STANDARD_DATE.match(date):
+            date = _ZONE.sub(r"\1 \2\3", _HALF_DAY.sub(_on_24_hours, _COMMENT.sub(" ", date)))
         if not (fields := parsedate_tz(date)):
             return None
         year, month, day, hour, minute, second = fields[:6]

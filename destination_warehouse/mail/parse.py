@@ -7,6 +7,7 @@ from destination_warehouse.mail import headers as header
 from destination_warehouse.mail.bodies import read_body
 from destination_warehouse.mail.fingerprints import fingerprint
 from destination_warehouse.mail.kinds import kind_of
+from destination_warehouse.mail.limits import MAX_ANALYSED_CHARS
 from destination_warehouse.mail.participants import read_participants
 from destination_warehouse.mail.quotes import split_body
 from destination_warehouse.mail.subjects import clean_subject
@@ -40,7 +41,8 @@ def parse_copy(record: dict[str, Any]) -> ParsedCopy:
     message_id = header.own_id(headers.get("message-id", ""))
     in_reply_to = header.parent_id(headers.get("in-reply-to", ""))
     references = tuple(dict.fromkeys(header.message_ids(headers.get("references", ""))))
-    readable, ciphertexts = _ARMOUR.subn("", body.text) if _ARMOUR_START in body.text else (body.text, 0)
+    opening = body.text[:MAX_ANALYSED_CHARS]
+    readable, ciphertexts = _ARMOUR.subn("", opening) if _ARMOUR_START in opening else (opening, 0)
     parts = split_body(
         readable, sender_name=sender_name, sender_email=sender_email, is_forward=subject.is_forward
     )
@@ -64,10 +66,10 @@ def parse_copy(record: dict[str, Any]) -> ParsedCopy:
         is_truncated=body.is_truncated or record.get("_row_truncated") is True,
         body_text=body.text,
         body_html=body.html,
-        new_text=parts.new_text,
+        new_text=parts.new_text if len(opening) == len(body.text) else body.text,
         fingerprints=fingerprint(
             subject=subject.text,
-            body_text=body.text,
+            body_text=opening,
             parts=parts,
             participants=participants,
             attachments=body.attachments,

@@ -15,10 +15,13 @@ _MARKER = re.compile(
     re.IGNORECASE,
 )
 _TAG = re.compile(r"\s*+\[([^\[\]]{1,60})\]")
-_GATEWAY_TAG = re.compile(r"ext(?:ern(?:al|e|o)?)?(?: e?-?mail| sender)?:?|spam\??", re.IGNORECASE)
+_GATEWAY_TAG = re.compile(
+    r"ext(?:ern(?:al|e|o)?)?(?: e?-?mail| sender)?:?|(?:suspected )?spam\??", re.IGNORECASE
+)
 _LIST_NAME = re.compile(r"[a-z]{2,}|[A-Za-z][A-Za-z0-9]*+(?:[-_.][A-Za-z][A-Za-z0-9]*+)++")
 _MEANINGFUL_TAGS = frozenset({"bug", "draft", "important", "patch", "question", "rfc", "solved", "urgent"})
 _WRAPPED_FORWARD = re.compile(r"\s*+\[fwd?:", re.IGNORECASE)
+_NAME_IN_HEADER = re.compile(r"(?<![.@\w-])[\w-]++")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
@@ -28,11 +31,10 @@ class Subject(NamedTuple):
 
 
 def clean_subject(raw_subject: str, list_names: str = "") -> Subject:
-    """`list_names` is whatever the headers call the list; a tag that occurs in it is that list's."""
+    """`list_names` is whatever the headers call the list; a tag that is one of its words is that list's."""
     start, end = 0, len(raw_subject)
     is_forward: bool | None = None
     kept_tags: list[str] = []
-    list_names = _comparable(list_names[:1000])
     while True:
         if marker := _MARKER.match(raw_subject, start, end):
             is_forward = bool(marker.lastgroup) if is_forward is None else is_forward
@@ -63,5 +65,4 @@ def _is_added_tag(tag: str, list_names: str) -> bool:
         return False
     if _LIST_NAME.fullmatch(tag) or _GATEWAY_TAG.fullmatch(tag):
         return True
-    name = _comparable(tag)
-    return len(name) > 1 and name in list_names
+    return _comparable(tag) in map(_comparable, _NAME_IN_HEADER.findall(list_names[:1000]))

@@ -6,18 +6,19 @@ import re
 from collections.abc import Mapping
 from email.utils import parsedate_tz
 
-from source_gmail.takeout.mbox import Entry
+from source_gmail.takeout.mbox import Entry, without
 
 DERIVED_PREFIX = "mbox-"
 
 _GMAIL_SENDER = re.compile(rb"(\d{1,20})@xxx ")
 _DECIMAL = re.compile(r"[0-9]{1,20}")
-_ANY_QUOTED_FROM = re.compile(rb"\n>++From ")
+_ANY_QUOTED_FROM = re.compile(rb"\n>++(?=From )")
 # Mail programs rewrite these as mail is read, flagged and filed.
 _STATUS_HEADER = re.compile(
     rb"\n(?:Status|Content-Length|Lines|X-(?:Status|UID|Keywords|IMAPbase|Mozilla-[\w-]++|Gmail-Labels)):"
     rb"[^\n]*+(?:\n[ \t][^\n]*+)*+"
 )
+_MOST_STATUS_HEADERS = 100
 _MESSAGE_ID = re.compile(r"<([^<>]++)>")
 _SEPARATOR_DATE = re.compile(r"\b[A-Z][a-z]{2} +\d\d? +\d\d?:\d\d.*|\b\d\d? +[A-Z][a-z]{2} +\d{4} .*")
 
@@ -25,12 +26,12 @@ _SEPARATOR_DATE = re.compile(r"\b[A-Z][a-z]{2} +\d\d? +\d\d?:\d\d.*|\b\d\d? +[A-
 def copy_id(entry: Entry) -> str:
     if gmail := _GMAIL_SENDER.match(entry.separator):
         return f"{int(gmail[1]):x}"
-    content = b"\n" + entry.quoted.rstrip(b"\n")
+    content = entry.quoted.rstrip(b"\n")
     # Writers differ in which `From ` lines they quote, so the id disregards every level of that quoting.
     if b">From " in content:
-        content = _ANY_QUOTED_FROM.sub(b"\nFrom ", content)
+        content = without(_ANY_QUOTED_FROM, content)
     head, blank_line, body = content.partition(b"\n\n")
-    return _derived(_STATUS_HEADER.sub(b"", head), blank_line, body)
+    return _derived(_STATUS_HEADER.sub(b"", b"\n" + head, count=_MOST_STATUS_HEADERS), blank_line, body)
 
 
 def thread_id(headers: Mapping[str, str], own_id: str) -> str:

@@ -37,9 +37,17 @@ class Entry(NamedTuple):
     is_cut: bool
 
     def content(self) -> bytes:
-        if b">From " not in self.quoted:
-            return self.quoted
-        return _QUOTED_FROM.sub(b"\n", b"\n" + self.quoted)[1:]
+        return without(_QUOTED_FROM, self.quoted) if b">From " in self.quoted else self.quoted
+
+
+def without(pattern: re.Pattern[bytes], content: bytes) -> bytes:
+    """Delete what a pattern finds after line ends, a block at a time, as `sub` keeps an object per match."""
+    blocks, start = [], 0
+    while start < len(content):
+        end = content.find(b"\n", start + BLOCK_BYTES) + 1 or len(content)
+        blocks.append(pattern.sub(b"\n", b"\n" + content[start:end])[1:])
+        start = end
+    return b"".join(blocks)
 
 
 class _OpenEntry:

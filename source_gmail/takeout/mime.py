@@ -13,6 +13,7 @@ from source_gmail.takeout.limits import Allowance
 _MEDIA_TYPE = re.compile(r"\s*+([\w.+-]++)\s*+/\s*+([\w.+-]++)", re.ASCII)
 _TOKEN = re.compile(r"[a-z0-9-]+")
 _ADDRESS_HEADERS = frozenset({"bcc", "cc", "from", "reply-to", "sender", "to", "x-original-from"})
+_NESTED_MESSAGES = frozenset({"message/rfc822", "message/delivery-status"})
 _UNENCODED = frozenset({"7bit", "8bit", "binary"})
 _NOT_BASE64 = bytes(set(range(256)) - set((string.ascii_letters + string.digits + "+/").encode()))
 
@@ -59,7 +60,7 @@ class _Tree:
             "body": {"size": 0},
         }
         encoding = _transfer_encoding(headers)
-        if media_type == "message/rfc822" and encoding in _UNENCODED:
+        if media_type in _NESTED_MESSAGES and encoding in _UNENCODED:
             part["parts"] = self._children([(start, end)], part_id, "text/plain")
         elif spans := self._spans(start, end, media_type, type_parameters.get("boundary", "").rstrip()):
             child_type = "message/rfc822" if media_type == "multipart/digest" else "text/plain"
@@ -92,7 +93,9 @@ class _Tree:
 
     def _decoded(self, start: int, end: int, encoding: str) -> bytes:
         """Gmail holds mail with CRLF line ends, and hands text over with them."""
-        body = self.content[start:end].replace(b"\n", b"" if encoding == "base64" else b"\r\n")
+        body = self.content[start:end]
+        if encoding != "binary" or b"\0" not in body:
+            body = body.replace(b"\n", b"" if encoding == "base64" else b"\r\n")
         if encoding in _UNENCODED:
             return body
         encoded = Message()
