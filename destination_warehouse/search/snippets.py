@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from destination_warehouse.search.analysis import UNSPACED_SCRIPTS, stems, words
@@ -35,7 +36,7 @@ class _Match(NamedTuple):
 
 
 def make_snippet(content: Content, terms: list[Term], opening: str = "") -> Snippet:
-    """`opening` is how the nearest chunk begins. It is shown where the words themselves are not to be found."""
+    """`opening` is how the nearest chunk begins. That chunk is shown where few of the words are found."""
     text = _best_stretch(content, terms)
     matches = list(find_terms(text, terms))
     if 2 * len({match.term for match in matches}) < len(terms) and (chunk := _chunk(content, opening)):
@@ -78,7 +79,7 @@ def _best_stretch(content: Content, terms: list[Term]) -> str:
     """The first that has the most terms; the author's own text comes before the rest."""
     sought = [f" {term.stem or ' '.join(stems(' '.join(term.words)))} " for term in terms]
     best, most = "", -1
-    for stretch in (*_stretches(content.new_text), *_stretches(content.body_text)):
+    for stretch in chain(_stretches(content.new_text), _stretches(content.body_text)):
         stemmed = f" {' '.join(stems(stretch))} " if terms else ""
         if (count := sum(each in stemmed for each in sought)) > most:
             best, most = stretch, count
@@ -92,8 +93,12 @@ def _best_stretch(content: Content, terms: list[Term]) -> str:
 
 def _stretches(text: str) -> Iterator[str]:
     for start in range(0, len(text), _STRETCH_CHARS - SNIPPET_CHARS):
-        stretch = text[start : start + _STRETCH_CHARS]
-        yield "…" + stretch[_word_start(stretch, 1) :] if start else stretch
+        yield _passage(text, _word_start(text, start) if start else 0, _STRETCH_CHARS)
+
+
+def _passage(text: str, start: int, length: int) -> str:
+    end = _word_start(text, start + length)
+    return "…" * (start > 0) + text[start:end].rstrip() + "…" * (end < len(text))
 
 
 def _chunk(content: Content, opening: str) -> str:
@@ -102,7 +107,7 @@ def _chunk(content: Content, opening: str) -> str:
     pattern = re.compile(r"[\s>]+".join(map(re.escape, opening.split())))
     for text in (content.new_text, content.body_text):
         if found := pattern.search(text):
-            return "…" * (found.start() > 0) + _tidy(text[found.start() : found.start() + _CHUNK_CHARS])
+            return _tidy(_passage(text, found.start(), _CHUNK_CHARS))
     return ""
 
 
