@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 SECONDS_BETWEEN_LINES = 15.0
 
 
+def counted(number: int, one: str, several: str = "") -> str:
+    return f"1 {one}" if number == 1 else f"{number:,} {several or one + 's'}"
+
+
 def duration(seconds: float) -> str:
     for unit, size in ("days", 86400), ("h", 3600), ("min", 60):
         if seconds >= 2 * size:

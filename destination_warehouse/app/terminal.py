@@ -1,6 +1,7 @@
 """Makes text from mail fit to print. Anyone can send mail, so none of it may steer the terminal."""
 
 import re
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -24,6 +25,13 @@ def plain(text: str | None, *, multiline: bool = False) -> str:
     """
     lines = _UNSAFE.sub("", _LINE_BREAK.sub("\n", text or ""))
     return lines if multiline else lines.replace("\n", " ").replace("\t", " ")
+
+
+def local_time(moment: datetime | None) -> str:
+    if moment is None:
+        return "(no date)"
+    # Windows has no local time for dates far from ours.
+    return f"{moment.astimezone() if 1970 < moment.year < 3000 else moment:%Y-%m-%d %H:%M}"
 
 
 def safe(text: str | None, *, multiline: bool = False, style: str = "") -> "Text":

@@ -1,0 +1,32 @@
+"""`gmail-warehouse export`."""
+
+from typing import Annotated
+
+import typer
+
+from destination_warehouse.app.options import DEFAULT_DB, DbOption
+from destination_warehouse.app.progress import terminal_progress
+from destination_warehouse.app.stopping import stoppable
+
+
+def export(
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A folder, or s3://bucket/prefix.")],
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Write every table as Parquet.
+
+    The files are DIR/<table>/**/*.parquet. Exporting to the same folder again rewrites only what changed.
+
+    \b
+    Example:
+      gmail-warehouse export parquet
+    """
+    from destination_warehouse.app.warehouse_file import existing_warehouse
+    from destination_warehouse.models.catalog import public_tables
+    from destination_warehouse.store.folders import without_credentials
+    from destination_warehouse.store.parquet import export_parquet
+
+    database = existing_warehouse(db)
+    with stoppable(), database.writer(), terminal_progress() as progress:
+        export_parquet(database, folder, progress)
+    print(f"Exported {len(public_tables())} tables to {without_credentials(folder)}")

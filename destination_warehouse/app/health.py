@@ -1,0 +1,71 @@
+"""The facts behind `status`."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from destination_warehouse.app.remembered import Remembered, recall
+from destination_warehouse.enrich.chunk_store import awaiting_messages
+from destination_warehouse.store.database import Database
+from destination_warehouse.store.settings import get_setting
+from destination_warehouse.store.sql import load_sql
+from destination_warehouse.store.states import saved_states
+from source_gmail.sync.status import MailboxStatus, mailbox_statuses
+
+
+@dataclass
+class MailboxHealth:
+    mailbox: str
+    copies: int = 0
+    unparsed: int = 0
+    config: str | None = None
+    is_synced: bool = False  # expected to stay fresh: not just imported, nor taken out of the configs
+    last_success: datetime | None = None
+    backfill: tuple[int, int] | None = None  # done, total
+    failed_ids: tuple[str, ...] = ()
+    is_recovering: bool = False
+    inventory_pending: bool = False
+    import_unfinished: bool = False
+
+
+@dataclass(frozen=True)
+class Health:
+    path: str
+    size_bytes: int
+    messages: int
+    threads: int
+    embedding_model: str | None
+    awaiting_embedding: int
+    configs: list[str]
+    mailboxes: list[MailboxHealth]
+
+
+def check_health(db: Database) -> Health:
+    with db.read() as con:
+        query = "select count(*), count(distinct thread_id) from _store.messages"
+        [(messages, threads)] = con.execute(query).fetchall()
+        counts = con.execute(load_sql(__package__, "copies_by_mailbox")).fetchall()
+        model, awaiting = get_setting(con, "embedding", {}).get("model"), len(awaiting_messages(con))
+    remembered = recall(db)
+    mailboxes = _mailboxes(counts, mailbox_statuses(saved_states(db)), remembered)
+    size = db.path.stat().st_size
+    return Health(str(db.path), size, messages, threads, model, awaiting, list(remembered.configs), mailboxes)
+
+
+def _mailboxes(
+    counts: list[tuple[str, int, int]], statuses: list[MailboxStatus], remembered: Remembered
+) -> list[MailboxHealth]:
+    mailboxes = {row[0]: MailboxHealth(*row) for row in counts}
+    for path, addresses in remembered.configs.items():
+        for address in addresses:
+            mailbox = mailboxes.setdefault(address, MailboxHealth(address))
+            mailbox.config, mailbox.is_synced = path, True
+    # A warehouse that Airbyte feeds has no config, and a killed first run has not learnt its mailbox.
+    are_all_known = bool(remembered.configs) and all(remembered.configs.values())
+    for status in statuses:
+        mailbox = mailboxes.setdefault(status.mailbox, MailboxHealth(status.mailbox))
+        mailbox.is_synced |= status.is_connected and not are_all_known
+        mailbox.last_success, mailbox.failed_ids = status.last_success, status.failed_ids
+        mailbox.backfill = (status.backfill.done, status.backfill.total) if status.backfill else None
+        mailbox.is_recovering, mailbox.inventory_pending = status.is_recovering, status.inventory_pending
+        mailbox.import_unfinished = status.import_unfinished
+    return [mailboxes[address] for address in sorted(mailboxes)]

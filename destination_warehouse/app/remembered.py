@@ -1,0 +1,46 @@
+"""What a warehouse remembers about where its mail comes from. Paths and addresses, never a secret."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from destination_warehouse.store.database import Database
+from destination_warehouse.store.settings import get_setting, put_setting
+
+_SETTING = "command_line"
+
+
+@dataclass
+class Remembered:
+    configs: dict[str, list[str]] = field(default_factory=dict)  # a source config's path: its mailboxes
+    exports: dict[str, list[str]] = field(default_factory=dict)  # a mailbox: the files imported for it
+    embed: bool | None = None  # the user's setting, which --no-embed overrides for one run only
+
+    def add_config(self, path: Path, mailboxes: Collection[str]) -> None:
+        """It replaces any config whose mailboxes it covers: the two would undo each other's scope."""
+        covered = [name for name, held in self.configs.items() if held and set(held) <= set(mailboxes)]
+        for name in covered:
+            del self.configs[name]
+        self.configs[str(path)] = sorted(mailboxes)
+
+    def add_exports(self, mailbox: str, paths: Sequence[Path]) -> None:
+        self.exports[mailbox] = list(dict.fromkeys([*self.exports.get(mailbox, []), *map(str, paths)]))
+
+    def config_of(self, mailbox: str) -> Path | None:
+        return next((Path(name) for name, held in self.configs.items() if mailbox in held), None)
+
+
+def recall(db: Database) -> Remembered:
+    if not db.exists():
+        return Remembered()
+    with db.read() as con:
+        return Remembered(**get_setting(con, _SETTING, {}))
+
+
+@contextmanager
+def remembering(db: Database) -> Iterator[Remembered]:
+    with db.write() as con:
+        remembered = Remembered(**get_setting(con, _SETTING, {}))
+        yield remembered
+        put_setting(con, _SETTING, asdict(remembered))

@@ -1,0 +1,124 @@
+"""The source connector as a child process, so that it reads mail while this one stores it."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+from destination_warehouse.app.json_files import write_private
+from destination_warehouse.app.progress import TerminalProgress
+from destination_warehouse.errors import WarehouseError
+from destination_warehouse.protocol import parse_lines
+
+Message = dict[str, Any]
+
+_PIPE_BYTES = 1 << 20
+_SECONDS_TO_EXIT = 5
+
+
+class SourceFailed(WarehouseError):
+    """The source stopped early. Its text is the source's own."""
+
+
+class SourceRun:
+    """What the source says: records and states go on to the destination, the rest to the user."""
+
+    def __init__(self, process: subprocess.Popen[bytes], folder: Path, progress: TerminalProgress) -> None:
+        self._process, self._folder, self._progress = process, folder, progress
+        self._error: str | None = None
+        self._expected: int | None = None
+        self._copies = 0
+        self.mailboxes: set[str] = set()
+        self.failure: SourceFailed | None = None
+
+    def messages(self, task: str) -> Iterator[Message]:
+        """Ends like any input when the source fails halfway, so that what did arrive is kept and indexed."""
+        assert self._process.stdout
+        for message in parse_lines(self._process.stdout):
+            if message["type"] == "RECORD":
+                self._count(message["record"], task)
+            elif message["type"] == "LOG":
+                self._show(message["log"])
+            elif message["type"] == "TRACE":
+                self._trace(message["trace"], task)
+            yield message
+        if self._copies:
+            self._progress.update(task, self._copies, self._copies)
+        if code := self._process.wait():
+            self.failure = SourceFailed(self._error or self._describe_exit(code))
+            if not self.mailboxes:
+                raise self.failure
+
+    def _count(self, record: Message, task: str) -> None:
+        self.mailboxes.add(record["data"]["mailbox"])
+        if record["stream"] == "messages_details" and "payload" in record["data"]:
+            self._copies += 1
+            self._progress.update(task, self._copies, self._expected and max(self._expected, self._copies))
+
+    def _show(self, log: Message) -> None:
+        if log["level"] == "INFO":
+            self._progress.say(log["message"])
+        elif log["level"] == "WARN":
+            self._progress.warn(log["message"])
+
+    def _trace(self, trace: Message, task: str) -> None:
+        # It has read its config by now, and a kill should leave no secret behind.
+        (self._folder / "config.json").unlink(missing_ok=True)
+        if trace["type"] == "ERROR":
+            self._error = trace["error"]["message"]
+        elif trace["type"] == "ESTIMATE" and trace["estimate"]["row_estimate"]:
+            self._expected = trace["estimate"]["row_estimate"]
+            self._progress.update(task, self._copies, self._expected)
+
+    def _describe_exit(self, code: int) -> str:
+        last_words = (self._folder / "stderr").read_text(encoding="utf-8", errors="replace").splitlines()[-1:]
+        how = f"was killed by signal {-code}" if code < 0 else ": ".join([f"exited with {code}", *last_words])
+        return f"The source {how}. What arrived is stored; run this again to continue."
+
+
+@contextmanager
+def running_source(
+    config: Mapping[str, Any],
+    catalog: Mapping[str, Any],
+    states: list[Message],
+    progress: TerminalProgress,
+    environment: Mapping[str, str],
+) -> Iterator[SourceRun]:
+    with TemporaryDirectory(prefix="gmail-warehouse-") as name, _log_file(Path(name)) as stderr:
+        # -P keeps the current folder, which may hold anything, off the module path.
+        command = [sys.executable, "-P", "-m", "source_gmail", "read"]
+        for option, content in ("config", config), ("catalog", catalog), ("state", states):
+            write_private(file := Path(name) / f"{option}.json", content)
+            command += [f"--{option}", str(file)]
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            env={**os.environ, **environment},
+            bufsize=_PIPE_BYTES,
+            pipesize=_PIPE_BYTES,
+        )
+        try:
+            yield SourceRun(process, Path(name), progress)
+        finally:
+            _end(process)
+
+
+def _log_file(folder: Path) -> IO[bytes]:
+    return (folder / "stderr").open("wb")
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    try:
+        process.wait(_SECONDS_TO_EXIT)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+    assert process.stdout
+    process.stdout.close()

@@ -1,0 +1,189 @@
+"""Runs the two connectors against each other, with the state kept in the warehouse."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from destination_warehouse import loader
+from destination_warehouse.app.json_files import read_object
+from destination_warehouse.app.options import DEFAULT_DB
+from destination_warehouse.app.progress import TerminalProgress
+from destination_warehouse.app.remembered import recall, remembering
+from destination_warehouse.app.source_process import SourceFailed, running_source
+from destination_warehouse.config import DestinationConfig, parse_config, remembered_config
+from destination_warehouse.errors import WarehouseError
+from destination_warehouse.store.database import Database
+from destination_warehouse.store.sql import fetch_value, load_sql
+from destination_warehouse.store.states import saved_states
+from source_gmail import config as source_settings
+from source_gmail.errors import SourceError
+from source_gmail.streams import configured_catalog
+from source_gmail.sync.status import mailbox_statuses
+from source_gmail.takeout.errors import ExportError
+
+Config = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Destination:
+    db: Database
+    config: DestinationConfig
+    embed: bool  # the lasting setting; `config.embed` is that of this run
+
+
+def choose_destination(db: Path | None, config_file: Path | None, *, no_embed: bool) -> Destination:
+    """A config file replaces the settings that the warehouse remembers, and `db` wins over its `path`."""
+    settings = read_object(config_file, "destination config") if config_file else {}
+    named = settings.get("path")
+    database = Database(db or (named if named and isinstance(named, str) else DEFAULT_DB))
+    if not config_file and database.exists():
+        last = remembered_config(database)
+        settings = last.model_dump(mode="json") if last else {}
+        if (embed := recall(database).embed) is not None:
+            settings["embed"] = embed
+    config = parse_config(settings | {"path": str(database.path)})
+    return Destination(
+        database, config.model_copy(update={"embed": config.embed and not no_embed}), config.embed
+    )
+
+
+@contextmanager
+def source_errors(prefix: str = "") -> Iterator[None]:
+    """For the source's code that runs in this process."""
+    try:
+        yield
+    except (SourceError, ExportError) as error:
+        raise SourceFailed(f"{prefix}{error}") from None
+
+
+def read_source_config(path: Path) -> Config:
+    try:
+        config = read_object(path, "source config")
+    except WarehouseError as error:
+        raise SourceFailed(str(error)) from None
+    with source_errors(f"{path}: "):
+        source_settings.parse_config(config)
+    return config
+
+
+@dataclass
+class Syncer:
+    destination: Destination
+    progress: TerminalProgress
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    def sync_config(self, path: Path, limit: int | None) -> None:
+        """Syncs the mailboxes of a source config, and remembers where it is."""
+        db, config = self.destination.db, read_source_config(path)
+        named = source_settings.parse_config(config).mailboxes
+        # Before the run, so that a bare `sync` continues it even after a kill.
+        with remembering(db) as remembered:
+            is_new = str(path) not in remembered.configs
+            remembered.configs.setdefault(str(path), [])
+            remembered.embed = self.destination.embed
+        seen: set[str] = set()
+        failures = []
+        for part in self._seeded(config | ({"message_limit": limit} if limit else {})):
+            try:
+                self.run(part, "Fetching", seen)
+            except SourceFailed as failure:
+                failures.append(str(failure))
+        with remembering(db) as remembered:
+            if seen or not failures:
+                remembered.add_config(path, {*named, *seen} or remembered.configs[str(path)])
+            elif is_new:
+                del remembered.configs[str(path)]
+        if failures:
+            raise SourceFailed(" ".join(failures))
+
+    def import_files(self, paths: Sequence[Path], mailbox: str, *, include_spam_and_trash: bool) -> None:
+        from source_gmail.takeout.reader import check_export
+
+        config = _with_export({"include_spam_and_trash": include_spam_and_trash}, mailbox, paths)
+        with source_errors():
+            mailbox = source_settings.parse_config(config).takeout_mailbox or mailbox
+            check_export(paths)
+        with remembering(self.destination.db) as remembered:
+            remembered.add_exports(mailbox, paths)
+            remembered.embed = self.destination.embed
+        self.run(config, "Importing", set())
+
+    def run(self, config: Config, task: str, seen: set[str]) -> None:
+        """One `source-gmail read | destination-warehouse write`. Adds the mailboxes that spoke to `seen`."""
+        db, catalog = self.destination.db, configured_catalog()
+        states = saved_states(db) if db.exists() else []
+        with running_source(config, catalog, states, self.progress, self.environment) as source:
+            # The states are committed with their rows, so nothing is left to do with an acknowledgement.
+            deque(loader.load(self.destination.config, catalog, source.messages(task), self.progress), 0)
+        seen |= source.mailboxes
+        if source.failure:
+            raise source.failure
+
+    def finish_enriching(self) -> None:
+        """A load of no records: it applies the settings, and embeds, sorts and indexes what awaits that."""
+        with remembering(self.destination.db) as remembered:
+            remembered.embed = self.destination.embed
+        deque(loader.load(self.destination.config, {"streams": []}, [], self.progress), 0)
+
+    def _seeded(self, config: Config) -> list[Config]:
+        """The config, with the exports that were imported for its mailboxes. A run can take only one."""
+        exports = {} if config.get("takeout_path") else self._useful_exports()
+        if not exports:
+            return [config]
+        from source_gmail.listing import mailbox_addresses
+
+        try:
+            mailboxes = mailbox_addresses(config)
+        except SourceError:
+            return [config]  # The run meets the same fault, and reports it.
+        seeds = {
+            mailbox: paths for mailbox in mailboxes if (paths := self._present(exports.get(mailbox, [])))
+        }
+        if len(seeds) <= 1:
+            return [_with_export(config, *seed) for seed in seeds.items()] or [config]
+        others = [mailbox for mailbox in mailboxes if mailbox not in seeds]
+        parts = [
+            _with_export(config | {"mailboxes": [mailbox]}, mailbox, seeds[mailbox]) for mailbox in seeds
+        ]
+        return parts + ([config | {"mailboxes": others}] if others else [])
+
+    def _useful_exports(self) -> dict[str, list[str]]:
+        """Those with Gmail's own ids, of mailboxes that have a backfill ahead of them."""
+        db = self.destination.db
+        exports = recall(db).exports
+        for status in mailbox_statuses(saved_states(db)):
+            if status.is_connected and not status.backfill:
+                exports.pop(status.mailbox, None)
+        query = load_sql(__package__, "has_only_derived_ids")
+        with db.read() as con:
+            return {
+                mailbox: paths for mailbox, paths in exports.items() if not fetch_value(con, query, [mailbox])
+            }
+
+    def _present(self, names: list[str]) -> list[Path]:
+        for name in names:
+            if not Path(name).exists():
+                self.progress.warn(
+                    f"{name} is gone, so its mail will be fetched from Gmail again. To save that quota, "
+                    "stop now and import the file from its new place."
+                )
+        return [path for path in map(Path, names) if path.exists()]
+
+
+def _with_export(config: Config, mailbox: str, paths: Sequence[Path]) -> Config:
+    return config | {"takeout_path": [str(path) for path in paths], "takeout_mailbox": mailbox}
+
+
+def configs_to_use(db: Database, given: Path | None) -> list[Path]:
+    """The one that the user named, or else all that the warehouse remembers."""
+    if given:
+        return [given.expanduser().resolve()]
+    if paths := [Path(name) for name in recall(db).configs]:
+        return paths
+    raise WarehouseError(
+        f"No Gmail account is connected to {db.path}. Run `gmail-warehouse login`, or give a source config "
+        "with --config."
+    )

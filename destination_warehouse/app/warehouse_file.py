@@ -1,0 +1,41 @@
+"""What several commands ask of a warehouse."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from destination_warehouse.app.progress import counted, duration
+from destination_warehouse.store.database import Database
+from destination_warehouse.store.sql import fetch_value, load_sql
+
+
+def existing_warehouse(path: Path) -> Database:
+    """For commands that must not create one: reading is what refuses a missing or foreign file."""
+    db = Database(path)
+    with db.read():
+        return db
+
+
+def count_mail(db: Database) -> str:
+    with db.read() as con:
+        query = "select count(*), count(distinct thread_id) from _store.messages"
+        [(messages, threads)] = con.execute(query).fetchall()
+    return f"{counted(messages, 'message')} in {counted(threads, 'thread')}"
+
+
+@contextmanager
+def summary_of_changes(db: Database) -> Iterator[None]:
+    """Prints what the block did to the warehouse, unless it raises."""
+    started_at, last_record_id = time.time(), 0
+    if db.exists():
+        with db.read() as con:
+            last_record_id = fetch_value(con, "select coalesce(max(record_id), 0) from _store.copy_states")
+    yield
+    with db.read() as con:
+        since = {"started_at_ms": int(started_at * 1000), "last_record_id": last_record_id}
+        [counts] = con.execute(load_sql(__package__, "changes"), since).fetchall()
+    changes = zip(counts, ("stored", "relabelled", "deleted"), strict=True)
+    done = ", ".join(f"{counted(count, 'copy', 'copies')} {verb}" for count, verb in changes if count)
+    took = duration(time.time() - started_at)
+    print(f"{done or 'Nothing new'}, in {took}. The warehouse holds {count_mail(db)}.")
