@@ -1,0 +1,1 @@
+"""What to fetch, in which order, and how far a run has got."""

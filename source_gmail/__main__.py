@@ -1,0 +1,3 @@
+from source_gmail.run import run
+
+run()

@@ -1,0 +1,67 @@
+"""Access tokens for one mailbox."""
+
+import hashlib
+import os
+import threading
+from typing import Any
+
+import google.auth.credentials
+from google.oauth2 import credentials as oauth
+from google.oauth2 import service_account
+
+from source_gmail.config import Credentials, OAuthCredentials
+from source_gmail.errors import ConfigError
+
+READ_ONLY_SCOPE = "https://www.googleapis.com/auth/gmail.readonly"
+
+
+class MailboxToken(google.auth.credentials.Credentials):
+    """One token for all of a mailbox's threads.
+
+    It borrows only `refresh` from Google's classes. A service account's `before_request` may call
+    further Google services, which GMAIL_API_ENDPOINT would not redirect.
+    """
+
+    def __init__(self, credentials: Credentials, mailbox: str | None) -> None:
+        super().__init__()
+        self._grant = _grant(credentials, mailbox)
+        self._lock = threading.Lock()
+
+    def refresh(self, request: Any) -> None:
+        rejected = self.token
+        with self._lock:
+            if self.token == rejected:
+                self._grant.refresh(request)
+                self.token, self.expiry = self._grant.token, self._grant.expiry
+
+
+def _grant(credentials: Credentials, mailbox: str | None) -> Any:
+    token_uri = os.environ.get("GMAIL_TOKEN_URI") or "https://oauth2.googleapis.com/token"
+    if isinstance(credentials, OAuthCredentials):
+        return oauth.Credentials(
+            None,
+            refresh_token=credentials.client_refresh_token,
+            token_uri=token_uri,
+            client_id=credentials.client_id,
+            client_secret=credentials.client_secret,
+        )
+    # The key's own `token_uri` is not used: nothing in a config decides where a credential is sent.
+    key = {name: credentials.service_account_info.get(name) for name in ("client_email", "private_key_id")}
+    key |= {"private_key": credentials.service_account_info["private_key"], "token_uri": token_uri}
+    try:
+        return service_account.Credentials.from_service_account_info(
+            key, scopes=[READ_ONLY_SCOPE], subject=mailbox
+        )
+    except (ValueError, TypeError):
+        raise ConfigError(
+            "The private key in `service_account_info` is damaged. Paste the whole key file again."
+        ) from None
+
+
+def project_key(credentials: Credentials) -> str:
+    """Stands for the Cloud project in a state: the quota tier belongs to it, not to the mailbox."""
+    if isinstance(credentials, OAuthCredentials):
+        name = credentials.client_id
+    else:
+        name = str(credentials.service_account_info["client_email"])
+    return hashlib.sha256(name.encode()).hexdigest()[:8]

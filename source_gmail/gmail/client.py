@@ -1,0 +1,136 @@
+"""One mailbox's Gmail API: paced, batched and retried."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import tenacity
+
+from source_gmail.clock import Clock, Stopped
+from source_gmail.config import Credentials, ServiceAccountCredentials
+from source_gmail.errors import SourceError
+from source_gmail.gmail.auth import MailboxToken
+from source_gmail.gmail.errors import Action, Fault, backoff, failure_of, judge
+from source_gmail.gmail.quota import Call, Pacer, Permit, Tier
+from source_gmail.gmail.transport import Outcome, Transport
+
+PAGE_SIZE = 500
+_MAX_LISTING_RESTARTS = 3
+_NOTEWORTHY_WAIT_SECONDS = 30
+
+
+class CallFailed(SourceError):
+    """A call that the sync cannot do without has failed for good."""
+
+    def __init__(self, method: str, fault: Fault) -> None:
+        failure = failure_of(method, fault)
+        super().__init__(str(failure))
+        self.failure_type, self.fault = failure.failure_type, fault
+
+
+@dataclass
+class _Job:
+    call: Call
+    outcome: Outcome | None = None
+    attempts: Counter[Action] = field(default_factory=Counter)
+    delay: float = 0.0
+
+    @property
+    def goes_alone(self) -> bool:
+        """One bad part can fail a whole batch, and must not take the others with it every time."""
+        return self.attempts[Action.RETRY] >= 2
+
+
+class GmailClient:
+    """Safe to use from several threads."""
+
+    def __init__(
+        self, credentials: Credentials, mailbox: str | None, tier: Tier, clock: Clock, stop: threading.Event
+    ) -> None:
+        self.tier = tier
+        self.on_long_wait: Callable[[float], None] = lambda seconds: None
+        self._clock, self._stop = clock, stop
+        self._is_delegated = isinstance(credentials, ServiceAccountCredentials)
+        self._transport = Transport(MailboxToken(credentials, mailbox))
+        self._pacer = Pacer(tier, clock, stop)
+
+    def stop(self) -> None:
+        """End every wait, and refuse further calls."""
+        self._stop.set()
+
+    def raise_if_stopped(self) -> None:
+        if self._stop.is_set():
+            raise Stopped
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def get(self, method: str, **params: Any) -> dict[str, Any]:
+        (outcome,) = self.get_each([Call(method, params)])
+        if isinstance(outcome, Fault):
+            raise CallFailed(method, outcome)
+        return outcome
+
+    def pages(self, method: str, **params: Any) -> Iterator[dict[str, Any]]:
+        """Every page. If Gmail disowns its page token, the listing starts over, so entries can repeat."""
+        token, restarts = None, 0
+        while True:
+            try:
+                page = self.get(method, maxResults=PAGE_SIZE, pageToken=token, **params)
+            except CallFailed as failure:
+                if not token or failure.fault.status != 400 or restarts == _MAX_LISTING_RESTARTS:
+                    raise
+                token, restarts = None, restarts + 1
+                continue
+            yield page
+            if not (token := page.get("nextPageToken")):
+                return
+
+    def get_each(self, calls: Sequence[Call]) -> list[Outcome]:
+        """A resource or a final fault for each call. A fault that concerns the whole mailbox is raised."""
+        jobs = [_Job(call) for call in calls]
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_result(bool),
+            wait=lambda _: max((job.delay for job in jobs if job.outcome is None), default=0),
+            sleep=lambda seconds: self._clock.sleep_until(self._clock.now() + seconds, self._stop),
+        )
+        retrying(self._attempt, jobs)
+        return [job.outcome for job in jobs if job.outcome is not None]
+
+    def _attempt(self, jobs: Sequence[_Job]) -> bool:
+        """Send every open job once, and say whether any is still open."""
+        unsent = sorted((job for job in jobs if job.outcome is None), key=lambda job: not job.goes_alone)
+        while unsent:
+            permit = self._pacer.acquire(
+                [job.call for job in (unsent[:1] if unsent[0].goes_alone else unsent)]
+            )
+            sent, unsent, accepted = unsent[: permit.size], unsent[permit.size :], 0
+            try:
+                for job, outcome in zip(sent, self._transport.send([job.call for job in sent]), strict=True):
+                    self._settle(job, outcome, permit)
+                    accepted += job.outcome is not None
+            finally:
+                self._pacer.release(permit, accepted)
+        return any(job.outcome is None for job in jobs)
+
+    def _settle(self, job: _Job, outcome: Outcome, permit: Permit) -> None:
+        if not isinstance(outcome, Fault):
+            job.outcome = outcome
+            return
+        verdict = judge(outcome, self._clock.unix_time(), is_delegated=self._is_delegated)
+        job.attempts[verdict.action] += 1
+        if job.attempts[verdict.action] >= verdict.attempts:
+            if verdict.error:
+                raise verdict.error
+            job.outcome = outcome
+        elif verdict.action is Action.WAIT:
+            job.delay = 0.0
+            is_first = self._pacer.pause(permit, job.call, verdict.seconds, outcome.named_tier)
+            if is_first and verdict.seconds and verdict.seconds >= _NOTEWORTHY_WAIT_SECONDS:
+                self.on_long_wait(verdict.seconds)
+        else:
+            job.delay = verdict.seconds or backoff(job.attempts[verdict.action])
+            if verdict.action is Action.THIN_OUT:
+                self._pacer.thin_out(permit, job.call)

@@ -1,0 +1,120 @@
+"""Follow history, and retry what failed before."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from source_gmail.gmail.client import CallFailed
+from source_gmail.streams import INVENTORY, LABELS, MESSAGES, THREADS
+from source_gmail.sync import records
+from source_gmail.sync.events import Event
+from source_gmail.sync.history import Change, fold
+from source_gmail.sync.plan import Need
+from source_gmail.sync.routing import thread_fault
+from source_gmail.sync.session import Session
+
+# Fetching takes time in which more can happen, but a busy mailbox never falls quiet.
+_MAX_ROUNDS = 3
+
+
+def catch_up(session: Session) -> None:
+    """Apply every change since the cursor. If history has expired, the ledger then asks for a recovery."""
+    ledger, rounds = session.ledger, 0
+    while ledger.following and rounds < _MAX_ROUNDS:
+        rounds += 1
+        try:
+            if not _apply_history(session):
+                return
+        except CallFailed as failure:
+            if not failure.fault.is_not_found:
+                raise
+            position = int(session.client.get("getProfile")["historyId"])
+            ledger.expire(position)
+            if not ledger.following or ledger.cursor == position:
+                return
+            rounds -= 1  # another stream has a cursor of its own to try
+
+
+def _apply_history(session: Session) -> bool:
+    ledger, has_fetched = session.ledger, False
+    for page in session.client.pages("history.list", startHistoryId=str(ledger.cursor)):
+        history, is_last = page.get("history", []), "nextPageToken" not in page
+        has_fetched |= _apply_page(session, page, is_last)
+        # The page's own `historyId` is the mailbox's present position, not the page's end.
+        if is_last or history:
+            ledger.advance(int(page["historyId"] if is_last else history[-1]["id"]))
+        if history:
+            session.checkpoint()
+    return has_fetched
+
+
+def _apply_page(session: Session, page: Mapping[str, Any], is_last: bool) -> bool:
+    streams = session.ledger.following - {INVENTORY}
+    earlier_scopes = [backfill.covered for backfill in session.ledger.backfills.values() if backfill.covered]
+    threads: dict[str, list[Change]] = {}
+    for change in fold(page.get("history", ()), [session.scope, *earlier_scopes]) if streams else ():
+        threads.setdefault(change.thread_id, []).append(change)
+    if session.touched_threads is not None:
+        session.touched_threads.update(threads)
+    needs, direct = [], []
+    for changes in threads.values():
+        need = _need(session, streams, changes, is_last)
+        direct += _direct_records(session, streams, changes, need)
+        if need.ids or need.lost_member:
+            needs.append(need)
+    session.emit(direct)
+    for _ in session.deliver(needs, int(page["historyId"])):
+        pass
+    return bool(needs)
+
+
+def _need(session: Session, streams: frozenset[str], changes: list[Change], is_last: bool) -> Need:
+    need = Need(changes[0].thread_id, streams)
+    takes_content = MESSAGES in streams or THREADS in streams
+    for change in changes:
+        if change.is_deleted:
+            need.lost_member = THREADS in streams
+            continue
+        must_refetch = change.is_relabelled and LABELS not in streams
+        may_be_in_scope = change.labels is None or session.scope.admits_labels(change.labels)
+        if takes_content and may_be_in_scope and (change.is_new or change.may_have_entered or must_refetch):
+            need.content.add(change.id)
+        if must_refetch or (LABELS in streams and change.labels is None):
+            need.labels.add(change.id)
+    if not need.content and not need.lost_member and LABELS in streams:
+        need.streams = frozenset({LABELS})
+    elif is_last and any(change.is_new and change.id == need.thread_id for change in changes):
+        # The thread began within this page, so the page names all of its members.
+        need.members = [change.id for change in changes if not change.is_deleted] or None
+    return need
+
+
+def _direct_records(
+    session: Session, streams: frozenset[str], changes: Iterable[Change], need: Need
+) -> list[Event]:
+    """What history tells by itself, at no cost."""
+    direct: list[Event] = []
+    for change in changes:
+        if change.is_deleted:
+            direct += session.router.tombstones(streams, change.id, change.position)
+            session.ledger.forget_failure(change.id, streams)
+        elif LABELS in streams and change.id not in need.ids:
+            copy = {"id": change.id, "threadId": change.thread_id, "labelIds": change.labels}
+            direct.append(records.labels_record(session.mailbox, copy, records.version(change.position)))
+    return direct
+
+
+def retry_failed(session: Session, earlier: Iterable[str]) -> None:
+    """Try again for those of the `earlier` failures that still stand."""
+    ledger, streams = session.ledger, session.ledger.following - {INVENTORY}
+    failed = ledger.failed
+    needs: dict[str, Need] = {}
+    for copy_id in sorted(failed.keys() & earlier):
+        need = needs.setdefault(failed[copy_id], Need(failed[copy_id], streams, lost_member=True))
+        need.content.add(copy_id)
+        need.labels.add(copy_id)
+    for batch in session.deliver(needs.values(), ledger.cursor):
+        for result in batch:
+            settled = streams - {THREADS} if thread_fault(result) else streams
+            for copy_id in result.need.ids - result.failed.keys():
+                ledger.forget_failure(copy_id, settled)
+        session.checkpoint(len(batch))

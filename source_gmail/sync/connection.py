@@ -1,0 +1,98 @@
+"""Sync every mailbox of a connection at once, each on its own thread and its own quota."""
+
+import queue
+import threading
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+from source_gmail.clock import Clock, Stopped
+from source_gmail.config import SourceConfig
+from source_gmail.errors import SourceError, combined, explained
+from source_gmail.gmail.auth import project_key
+from source_gmail.sync.accounts import Accounts
+from source_gmail.sync.events import Event, Idle, Notice
+from source_gmail.sync.mailbox import sync_mailbox
+from source_gmail.sync.state import StateBook
+
+# Even on the legacy tier, this many stay far below a project's 1,200,000 units a minute.
+MAX_CONCURRENT_MAILBOXES = 32
+# Short, so that a slow destination holds the fetching back, and little is lost on a kill.
+_QUEUE_LENGTH = 4
+_IDLE_SECONDS = 0.25
+
+
+def sync_mailboxes(config: SourceConfig, book: StateBook, clock: Clock) -> Generator[Event]:
+    """A mailbox that fails stops no other. The failures are raised together at the end."""
+    accounts = Accounts(config, clock)
+    saved = [
+        book.progress(stream, mailbox) for stream in book.streams for mailbox in sorted(book.mailboxes())
+    ]
+    for progress in saved:
+        accounts.tier.learn(progress.quota_tiers.get(project_key(accounts.credentials), ""))
+    if len(accounts.addresses) > 1:
+        accounts.require_labels(known={name for progress in saved for name in progress.label_ids})
+    connection = _Connection(accounts, book)
+    yield from connection.events()
+    if config.takeout_path and config.takeout_mailbox not in (None, *connection.opened, *connection.failures):
+        yield Notice(
+            "INFO", f"{config.takeout_mailbox}: not read with these credentials, so its export is unused."
+        )
+    if connection.failures:
+        raise combined(connection.failures)
+
+
+class _Connection:
+    def __init__(self, accounts: Accounts, book: StateBook) -> None:
+        self._accounts, self._book = accounts, book
+        # None says that a mailbox has ended.
+        self._queue: queue.Queue[list[Event] | None] = queue.Queue(_QUEUE_LENGTH)
+        self._is_abandoned = threading.Event()
+        self._stops = {address: threading.Event() for address in accounts.addresses}
+        self.opened: dict[str, str] = {}
+        self.failures: dict[str, SourceError] = {}
+
+    def events(self) -> Generator[Event]:
+        pool = ThreadPoolExecutor(MAX_CONCURRENT_MAILBOXES, "gmail-mailbox")
+        try:
+            running = len([pool.submit(self._run, address) for address in self._accounts.addresses])
+            while running:
+                try:
+                    events = self._queue.get(timeout=_IDLE_SECONDS)
+                except queue.Empty:
+                    events = [Idle()]
+                running -= events is None
+                yield from events or ()
+        finally:
+            for stop in (self._is_abandoned, *self._stops.values()):
+                stop.set()
+            with suppress(queue.Empty):
+                while True:  # wakes the threads that wait for room
+                    self._queue.get_nowait()
+            pool.shutdown(cancel_futures=True)
+
+    def _run(self, address: str) -> None:
+        mailbox = address
+        try:
+            with closing(self._accounts.client(address, self._stops[address])) as client:
+                profile = self._accounts.profile(client, address)
+                mailbox = profile["mailbox"]
+                # Two of the listed addresses can be aliases of one mailbox.
+                if self.opened.setdefault(mailbox, address) == address:
+                    sync_mailbox(self._accounts, client, profile, self._book, self._emit)
+        except Exception as error:
+            self.failures[mailbox] = failure = explained(error)
+            if len(self._accounts.addresses) > 1:
+                self._emit([Notice("WARN", f"{mailbox}: {failure} The other mailboxes go on.")])
+        finally:
+            self._put(None)
+
+    def _emit(self, events: list[Event]) -> None:
+        if events:
+            self._put(events)
+
+    def _put(self, item: list[Event] | None) -> None:
+        while not self._is_abandoned.is_set():
+            with suppress(queue.Full):
+                return self._queue.put(item, timeout=_IDLE_SECONDS)
+        raise Stopped

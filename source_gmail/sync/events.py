@@ -1,0 +1,40 @@
+"""What a reader reports. `reading.py` turns these into protocol messages."""
+
+from typing import Any, NamedTuple
+
+
+class Record(NamedTuple):
+    stream: str
+    data: dict[str, Any]
+
+
+class Checkpoint(NamedTuple):
+    """The records reported so far cover this progress, by stream."""
+
+    mailbox: str
+    progress: dict[str, dict[str, Any]]
+    work: int | None = None  # threads done since the last checkpoint; None asks for a state at once
+
+
+class Completed(NamedTuple):
+    """This run reported everything that the stream holds for the mailbox, from nothing."""
+
+    mailbox: str
+    stream: str
+
+
+class Estimate(NamedTuple):
+    mailbox: str
+    messages: int
+
+
+class Notice(NamedTuple):
+    level: str
+    text: str
+
+
+class Idle(NamedTuple):
+    """Every reader is waiting."""
+
+
+Event = Record | Checkpoint | Completed | Estimate | Notice | Idle

@@ -1,0 +1,35 @@
+"""Close the gap that expired history leaves, by refetching only the threads that changed in it."""
+
+from collections.abc import Iterator, Mapping
+
+from source_gmail.streams import INVENTORY
+from source_gmail.sync.lister import Lister
+from source_gmail.sync.plan import Need
+from source_gmail.sync.scope import Scope
+from source_gmail.sync.scratch import Listing
+from source_gmail.sync.session import Session
+from source_gmail.sync.state import Recovery
+from source_gmail.sync.sweep import sweep
+
+
+def recover(session: Session) -> None:
+    marks, lister = session.ledger.recoveries, session.lister()
+    changed = lister.threads_changed_since(min(mark.since for mark in marks.values()))
+    session.say(f"Gmail's history has expired; refetching the {len(changed):,} threads that changed since.")
+    if INVENTORY not in session.ledger.progress:
+        session.say(f"deletions in that gap are missed, because {INVENTORY} is not selected.", "WARN")
+    session.checkpoint()
+    if sweep(session, marks.values(), _needs(lister, session.scope, changed, marks)):
+        for name in marks:
+            session.ledger.progress[name].recovery = None
+        session.checkpoint()
+
+
+def _needs(lister: Lister, scope: Scope, changed: Listing, marks: Mapping[str, Recovery]) -> Iterator[Need]:
+    for thread_id, _ in changed.threads():
+        streams = frozenset(name for name, mark in marks.items() if not mark.has_passed(thread_id, ""))
+        if streams and (members := lister.everything().members(thread_id)):
+            content = {copy_id for copy_id in members if copy_id in lister.in_scope(scope)}
+            yield Need(
+                thread_id, streams, content, set(members), members if lister.everything().is_settled else None
+            )

@@ -1,0 +1,72 @@
+"""What the steps of one mailbox's sync share."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from source_gmail.gmail.auth import project_key
+from source_gmail.gmail.client import GmailClient
+from source_gmail.streams import LABELS, THREADS
+from source_gmail.sync.accounts import Accounts
+from source_gmail.sync.events import Checkpoint, Event, Notice
+from source_gmail.sync.fetching import Fetched, Fetcher
+from source_gmail.sync.ledger import Ledger
+from source_gmail.sync.lister import Lister
+from source_gmail.sync.plan import Need
+from source_gmail.sync.records import Resource
+from source_gmail.sync.routing import Router, thread_fault
+from source_gmail.sync.scope import Scope
+
+Emit = Callable[[list[Event]], None]
+
+
+class Session:
+    def __init__(
+        self, accounts: Accounts, client: GmailClient, mailbox: str, scope: Scope, ledger: Ledger, emit: Emit
+    ) -> None:
+        self.config, self.clock, self.client = accounts.config, accounts.clock, client
+        self.mailbox, self.scope, self.ledger, self.emit = mailbox, scope, ledger, emit
+        self.router = Router(mailbox, scope, LABELS in ledger.progress)
+        self.fetcher = Fetcher(client, scope, self.config.num_workers)
+        # While a sweep runs, the threads that history has touched since it listed them.
+        self.touched_threads: set[str] | None = None
+        self.backfilled = 0
+        self._project = project_key(accounts.credentials)
+        self._lister: Lister | None = None
+
+    def lister(self, position: int | None = None) -> Lister:
+        """Listings are reused for as long as the cursor stands still."""
+        position = self.ledger.cursor if position is None else position
+        if not self._lister or self._lister.position != position:
+            self._lister = Lister(self.client, position)
+        return self._lister
+
+    def say(self, text: str, level: str = "INFO") -> None:
+        self.emit([Notice(level, f"{self.mailbox}: {text}")])
+
+    def checkpoint(self, work: int | None = None) -> None:
+        tier = self.client.tier
+        for progress in self.ledger.progress.values():
+            if tier.is_automatic and tier.known:
+                progress.quota_tiers = {self._project: tier.known}
+        self.emit(
+            [Checkpoint(self.mailbox, {name: p.dump() for name, p in self.ledger.progress.items()}, work)]
+        )
+
+    def deliver(
+        self, needs: Iterable[Need], position: int, recall: Callable[[str], Resource] | None = None
+    ) -> Iterator[list[Fetched]]:
+        """Fetch and emit, and yield each batch once every copy in it is emitted or noted as failed."""
+        for batch in self.fetcher.fetch(needs):
+            for result in batch:
+                if recall and not isinstance(result.thread, dict):
+                    result.copies.update((copy_id, recall(copy_id)) for copy_id in sorted(result.need.seeded))
+            self.emit([record for result in batch for record in self.router.records_of(result, position)])
+            for result in batch:
+                self._note_failures(result)
+            yield batch
+
+    def _note_failures(self, result: Fetched) -> None:
+        need = result.need
+        for copy_id, fault in result.failed.items():
+            self.ledger.note_failure(need.streams, copy_id, need.thread_id, fault)
+        if THREADS in need.streams and not result.failed and (cause := thread_fault(result)):
+            self.ledger.note_failure([THREADS], min(need.ids, default=need.thread_id), need.thread_id, cause)

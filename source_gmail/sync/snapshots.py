@@ -1,0 +1,70 @@
+"""The streams that are read whole at every sync."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from source_gmail.gmail.client import CallFailed
+from source_gmail.gmail.errors import Fault
+from source_gmail.gmail.quota import Call
+from source_gmail.sync.events import Completed, Record
+from source_gmail.sync.lister import list_parameters
+from source_gmail.sync.records import Resource
+from source_gmail.sync.scratch import Listing
+from source_gmail.sync.session import Session
+
+
+class Snapshots:
+    def __init__(self, session: Session, profile: Resource) -> None:
+        self._session, self._client, self._profile = session, session.client, profile
+        self._readers: dict[str, Callable[[], Iterable[Resource]]] = {
+            "profile": lambda: [profile],
+            "labels": lambda: self._labels,
+            "labels_details": self._label_details,
+            "drafts": lambda: self._listed("drafts"),
+            "filters": lambda: self._client.get("settings.filters.list").get("filter", ()),
+            "messages": self._messages,
+            "threads": self._threads,
+        }
+
+    def read(self, streams: Iterable[str]) -> None:
+        mailbox = self._session.mailbox
+        for stream in filter(self._readers.__contains__, streams):
+            for resource in self._readers[stream]():
+                self._session.emit([Record(stream, {**resource, "mailbox": mailbox})])
+            self._session.emit([Completed(mailbox, stream)])
+
+    @cached_property
+    def _labels(self) -> list[Resource]:
+        return self._client.get("labels.list").get("labels", [])
+
+    def _label_details(self) -> Iterator[Resource]:
+        for outcome in self._client.get_each(
+            [Call("labels.get", {"id": label["id"]}) for label in self._labels]
+        ):
+            if not isinstance(outcome, Fault):
+                yield outcome
+            elif not outcome.is_not_found:
+                raise CallFailed("labels.get", outcome)
+
+    def _in_scope(self) -> Listing:
+        return self._session.lister(int(self._profile["historyId"])).in_scope(
+            self._session.scope, slack_seconds=0
+        )
+
+    def _messages(self) -> Iterator[Resource]:
+        return ({"id": copy_id, "threadId": thread_id} for copy_id, thread_id in self._in_scope().copies())
+
+    def _threads(self) -> Iterator[Resource]:
+        scope = self._session.scope
+        in_scope = self._in_scope() if scope.labels is not None or scope.excluded else None
+        return (
+            thread for thread in self._listed("threads") if in_scope is None or in_scope.members(thread["id"])
+        )
+
+    def _listed(self, collection: str) -> Iterator[dict[str, Any]]:
+        """Each entry once, though pages can overlap."""
+        seen = Listing()
+        for page in self._client.pages(f"{collection}.list", **list_parameters(self._session.scope, 0)):
+            yield from (entry for entry in page.get(collection, ()) if entry["id"] not in seen)
+            seen.add(page.get(collection, ()))
