@@ -3,8 +3,9 @@
 import logging
 import os
 import socket
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -44,7 +45,8 @@ def cluster_encoder(model_name: str, address: str) -> Iterator[Encoder]:
     tokenizer = load_tokenizer(folder, card)
     with discarding_if_damaged(folder):
         graph = b"" if card.runtime == "torch" else (folder / GRAPH_FILE).read_bytes()
-    with _connected(address) as ray:
+    # Ray prints its news, such as a worker's death, to standard output, which belongs to the protocol.
+    with redirect_stdout(sys.stderr), _connected(address) as ray:
         model = _SharedModel(model_name, card, ray.put((graph, tokenizer)))
         # Ray Data cannot be driven over a ray:// connection, so a task in the cluster drives it.
         drive = ray.remote(num_cpus=0)(_encode_with_ray_data)
@@ -55,10 +57,8 @@ def cluster_encoder(model_name: str, address: str) -> Iterator[Encoder]:
             except (ray.exceptions.RayError, ConnectionError) as error:
                 # Its text can quote the rows of the task that failed.
                 cause = type(getattr(error, "cause", error)).__name__
-                raise _failed(
-                    address,
-                    f"a task failed with {cause}. Every node needs this version of gmail-warehouse[ray]",
-                ) from None
+                advice = "See its logs, and check that every node has this version of gmail-warehouse[ray]"
+                raise _failed(address, f"a task failed with {cause}. {advice}") from None
 
         yield Encoder(card, "ray", encode, tokenizer)
 
@@ -75,7 +75,6 @@ def _connected(address: str) -> Iterator[Any]:
         return
     _check_reachable(address)
     try:
-        # Standard output belongs to the Airbyte protocol.
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, RuntimeError, ValueError, ImportError) as error:
         raise _failed(address, " ".join(str(error).split())[:300].rstrip(".")) from None
