@@ -11,12 +11,16 @@ from destination_warehouse.mail.quotes import BodyParts
 from destination_warehouse.mail.types import Attachment, Fingerprints, Participant
 
 _INVISIBLE = re.compile("[\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]+")
+# Normalizing sorts each run of combining marks in quadratic time, so it gets short pieces, cut between words.
+_PIECE = re.compile(r".{1,300}(?:\s|\Z)|.{300}", re.DOTALL)
 _URL = re.compile(rb"http(?:s?)://[^\s<>\"]*")
 _BARE_URL = re.compile(rb"www\.[^\s<>\"]*")
 _ADDRESS_BYTES = (string.ascii_letters + string.digits + "._%+-=").encode()
 _WHITESPACE = string.whitespace.encode()
 _PUNCTUATION_TO_SPACE = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _TYPOGRAPHY = re.compile("[\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+")
+_UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff]{1,2})")
+_DIGIT = re.compile(r"\d")
 _GREETING = re.compile(
     r"\s*(?:hi|hello|hey|dear|good (?:morning|afternoon|evening)|hallo|liebe[r]?|sehr geehrte[r]?|bonjour"
     r"|ch[eè]re?|hola|estimad[oa]|ciao|gentile|ol[aá]|prezad[oa]|beste|hej|hei|здравствуйте,?)"
@@ -77,7 +81,11 @@ def _set_hash(values: Iterable[str]) -> str | None:
 
 
 def _normalize_unicode(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    # Most text is ASCII but for Outlook's no-break spaces, and NFKC is slow on any text that holds one.
+    text = text.replace("\xa0", " ")
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize("NFKC", piece) for piece in _PIECE.findall(_INVISIBLE.sub("", text)))
 
 
 def _mask_links(data: bytes, mask: bytes) -> bytes:
@@ -121,16 +129,12 @@ def _skeleton(text: str) -> list[bytes]:
         words = list(filter(bytes.isalpha, words))
         prose = list(filter(bytes.islower, words))
     else:
-        spelled = [word for word in _split_unspaced(b" ".join(words).decode()) if not _has_digit(word)]
+        spelled = [word for word in _split_unspaced(b" ".join(words).decode()) if not _DIGIT.search(word)]
         words = [word.encode() for word in spelled]
         prose = [word.encode() for word in spelled if word == word.lower()]
     # Capitals mark the names that a template fills in, unless the text is a table or a headline.
     kept = prose if 2 * len(prose) > len(words) else b" ".join(words).lower().split()
     return [word for word in kept if word not in _CALENDAR_WORDS]
-
-
-_UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff]{1,2})")
-_has_digit = re.compile(r"\d").search
 
 
 def _split_unspaced(text: str) -> list[str]:

@@ -17,7 +17,10 @@ from destination_warehouse.store.sql import fetch_column, insert_rows, load_sql
 TASK = "Asking the LLM"
 # Answers are committed after this many requests for each thread, which is all that a kill can waste.
 _REQUESTS_PER_COMMIT = 4
-_CACHED = "select question_hash, category, confidence from _store.llm_answers where question_hash in (select unnest(?))"
+_CACHED = (
+    "select question_hash, category, confidence from _store.llm_answers "
+    "where question_hash in (select unnest(?))"
+)
 
 
 def consult_llm(db: Database, judge: Judge, config: ClassificationConfig, progress: Progress) -> int:

@@ -130,7 +130,7 @@ class Llm:
         except openai.APIStatusError as error:
             # The body of an error may repeat the mail or the key.
             raise LlmStopped(
-                f"The LLM endpoint answered HTTP {error.status_code}. Check its address, model, key and quota."
+                f"The LLM endpoint answered HTTP {error.status_code}. Check its URL, model, key and quota."
             ) from None
         except openai.APIError:
             raise LlmStopped(

@@ -125,7 +125,7 @@ class LocalModel:
 
 
 def _best_sharpness(scores: np.ndarray, targets: np.ndarray) -> float:
-    """The one under which the held-out answers are likeliest. A few examples move it little from the usual."""
+    """The one that makes the held-out answers likeliest. A few examples move it little from the usual."""
 
     def likelihood(sharpness: float) -> float:
         fit = np.sum(targets * log_softmax(sharpness * scores, axis=1))

@@ -74,7 +74,8 @@ def _cells(text: str, path: Path) -> Iterator[tuple[int, str, str]]:
                 f"{path} is not valid CSV at or above line {reader.line_num}: {error}."
             ) from None
     raise WarehouseError(
-        f'{path} has no header row with the columns message_id and category. Add one, and save it as "CSV UTF-8".'
+        f"{path} has no header row with the columns message_id and category. "
+        'Add one, and save it as "CSV UTF-8".'
     )
 
 
@@ -94,7 +95,7 @@ def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]
             writer.writerows(map(_as_text, row) for row in rows)
     except OSError as error:
         raise WarehouseError(
-            f"Cannot write {path}: {error.strerror}. Close it if a spreadsheet has it open, or choose another path."
+            f"Cannot write {path}: {error.strerror}. Close it in your spreadsheet, or choose another path."
         ) from None
 
 

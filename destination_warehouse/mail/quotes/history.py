@@ -10,6 +10,7 @@ from destination_warehouse.mail.quotes import phrases
 _LONGEST_MARKER = 300
 _PADDING = " \t\xa0\ufeff*"
 _LONGEST_HEADER_BLOCK = 400
+_MOST_REPEATED_LABELS = 3
 
 _DIVIDER = re.compile(r"[-_=]{2,}+ ?+([^-_=]{4,60}+)")
 _RULE = re.compile(r"\s*+[-_=*]{4,}+\s*+$")
@@ -20,6 +21,10 @@ _ENDS_WITH_ADDRESS = re.compile(r"[>)] ?:$")
 _LOTUS_DATE = re.compile(r"\d\d[/.]\d\d[/.]\d{2,4}(?: +\d\d?:\d\d|\s*$)")
 _OPENS_ATTRIBUTION = re.compile(
     r"(?:On|Le|Am|El|Em|Op|Il|Den|Dne|Dňa|W dniu|At|In a message|In article|Quoting|\d{4}[/-]\d)\b"
+)
+# Yahoo and Lotus Notes give no date, and no marks to what follows.
+_UNDATED_ATTRIBUTION = re.compile(
+    r"[^<>]{1,60}+<[^<>@ ]++@[^<> ]++> wrote:|-{3,5}+ ?[^ -].{2,99} wrote:(?: -{5})?"
 )
 _WROTE = re.compile("|".join(phrases.WROTE))
 _FORWARDED = re.compile("|".join(phrases.FORWARDED))
@@ -40,10 +45,8 @@ class Opening(NamedTuple):
 def find_opening(lines: Sequence[str], first: int = 0) -> Opening | None:
     for index in range(first, len(lines)):
         line = lines[index]
-        if ":" in line or "--" in line or "：" in line or line.endswith("wrote"):
-            opening = (
-                _divider(lines, index) or _header_block(lines, index) or _dated_attribution(lines, index)
-            )
+        if ":" in line or "--" in line or "：" in line or line.endswith(("wrote", "__")):
+            opening = _divider(lines, index) or _header_block(lines, index) or _attribution(lines, index)
             if opening:
                 return opening
     return None
@@ -93,7 +96,7 @@ def _wrapped_start(lines: Sequence[str], last: int) -> int:
     return last
 
 
-def _dated_attribution(lines: Sequence[str], index: int) -> Opening | None:
+def _attribution(lines: Sequence[str], index: int) -> Opening | None:
     """An attribution that nobody would type, so that it counts even where no `>` follows."""
     line = lines[index].strip(" \t\xa0-")
     if not line.endswith((":", "：", "wrote")) or len(line) > _LONGEST_MARKER:
@@ -101,7 +104,8 @@ def _dated_attribution(lines: Sequence[str], index: int) -> Opening | None:
     start = _wrapped_start(lines, index)
     text = " ".join(lines[start : index + 1]).strip()
     if not _DATE.search(text):
-        return None
+        is_certain = start == index and _UNDATED_ATTRIBUTION.fullmatch(lines[index].strip())
+        return Opening(index, index + 1, sender=text) if is_certain else None
     has_time, has_address = _TIME.search(text), _ADDRESS.search(text)
     if _WROTE.search(text.lower()):
         is_certain = has_time or has_address
@@ -119,7 +123,7 @@ def _divider(lines: Sequence[str], index: int) -> Opening | None:
     else:
         return None
     is_lotus = title.startswith("forwarded by ")
-    if not is_lotus and not _MESSAGE.search(title):
+    if not (is_lotus or _MESSAGE.search(title) or title.startswith(("begin forwarded", "reply separator"))):
         return None
     is_forward = _FORWARDED.search(title) is not None
     if title.startswith("end ") or not (is_forward or (ruled and _ORIGINAL.search(title))):
@@ -137,18 +141,20 @@ def _divider(lines: Sequence[str], index: int) -> Opening | None:
 
 
 def _header(line: str) -> tuple[str | None, str]:
-    label, colon, value = line[:_LONGEST_MARKER].replace("：", ":").partition(":")
+    # Windows Mail wraps each number of a date in direction marks.
+    label, colon, value = line[:_LONGEST_MARKER].replace("：", ":").replace("\u200e", "").partition(":")
     return (phrases.HEADER_KINDS.get(label.strip(_PADDING).lower()), value) if colon else (None, "")
 
 
 def _read_headers(lines: Sequence[str], index: int) -> tuple[dict[str, str], int]:
     """The values of the header lines from `index` on, by kind, and the line after them."""
     values: dict[str, str] = {}
-    end, last_kind, gap = index, "", 0
+    end, last_kind, gap, repeats = index, "", 0, 0
     for position in range(index, min(index + _LONGEST_HEADER_BLOCK, len(lines))):
         line = lines[position]
         kind, value = _header(line)
-        if kind in values and kind in ("to", "subject"):
+        repeats += kind in values and kind != "other"
+        if repeats > _MOST_REPEATED_LABELS or (kind in values and kind in ("to", "subject")):
             break
         if kind:
             values.setdefault(kind, value)
@@ -164,7 +170,8 @@ def _read_headers(lines: Sequence[str], index: int) -> tuple[dict[str, str], int
 
 def _continues(kind: str, above: str, line: str) -> bool:
     if kind in ("to", "cc", "from"):
-        return len(above) > 50 or above.rstrip().endswith((",", ";", "<")) or line.lstrip()[0] in "<["
+        is_cut_short = above.rstrip().endswith((",", ";", "<")) or ("@" in above and "@" in line)
+        return len(above) > 50 or is_cut_short or line.lstrip()[0] in "<["
     return kind == "subject" and 65 < len(above) < 82 and len(line) < 50 and not line.rstrip().endswith(",")
 
 
@@ -172,11 +179,17 @@ def _header_block(lines: Sequence[str], index: int) -> Opening | None:
     first_kind = _header(lines[index])[0]
     if first_kind is None or first_kind == "cc":
         return None
+    # A block that began among these lines would have been found from the first of them.
+    if first_kind == "other" and any(
+        _header(line)[0] == "other" for line in lines[max(index - 8, 0) : index]
+    ):
+        return None
     values, end = _read_headers(lines, index)
     kinds = values.keys() - {"other"}
     has_address = "@" in values.get("from", "") or "@" in values.get("to", "")
     # A memo and an itinerary have such labels too, but neither addresses nor a time of sending.
-    is_timed = "subject" in kinds and _TIME.search(values.get("date", "") + values.get("from", ""))
+    is_mail_like = "subject" in kinds or list(values) == ["from", "date", "to"]
+    is_timed = is_mail_like and _TIME.search(values.get("date", "") + values.get("from", ""))
     if "from" in kinds:
         is_block = (len(kinds) >= 3 and (has_address or is_timed)) or (has_address and "date" in kinds)
     else:

@@ -6,40 +6,55 @@ def _phrases(text: str) -> tuple[str, ...]:
 
 
 _HEADER_LABELS = {
-    "from": """from | von | de | van | da | fra | från | od | от | від | lähettäjä | feladó | de la | šalje
-        gönderen | kimden | nadawca | expéditeur | sent by | από | 送信元 | 差出人 | 发件人 | 寄件者 | 보낸 사람""",
-    "date": """date | sent | datum | gesendet | envoyé | envoyé le | message du | verzonden | inviato | data
+    "from": """
+        from | von | de | van | da | fra | från | od | от | від | lähettäjä | feladó | de la | šalje
+        gönderen | kimden | nadawca | expéditeur | sent by | από | 送信元 | 差出人 | 发件人 | 寄件者
+        보낸 사람
+    """,
+    "date": """
+        date | sent | datum | gesendet | envoyé | envoyé le | message du | verzonden | inviato | data
         fecha | enviado | enviado el | enviada | enviada em | dato | sendt | skickat | päivämäärä | päiväys
         lähetetty | dátum | elküldve | odesláno | odoslané | wysłano | tarih | gönderildi | gönderilen
-        trimis | dată | poslano | дата | отправлено | надіслано | 日付 | 送信日時 | 发送时间 | 日期 | 보낸 날짜""",
-    "to": """to | an | à | a | pour | aan | para | til | till | komu | do | adresat | кому | vastaanottaja
-        címzett | prima | kime | alıcı | către | προς | 送信先 | 宛先 | 收件人 | 收件者 | 받는 사람""",
-    "cc": """cc | bcc | kopie | kopie (cc) | kopi | kopia | kópia | kopio | dw | copie à | másolat | bilgi
-        másolatot kap | копия | копія | 抄送 | 참조""",
-    "subject": """subject | subj | betreff | objet | sujet | onderwerp | oggetto | asunto | assunto | emne | ämne
-        aihe | tárgy | předmět | predmet | temat | konu | subiect | naslov | тема | θέμα | 件名 | 主题 | 主旨 | 제목""",
-    "other": """reply-to | reply to | antwort an | répondre à | importance | priority | attachments | message-id
+        trimis | dată | poslano | дата | отправлено | надіслано | 日付 | 送信日時 | 发送时间 | 日期
+        보낸 날짜
+    """,
+    "to": """
+        to | an | à | a | pour | aan | para | til | till | komu | do | adresat | кому | vastaanottaja
+        címzett | prima | kime | alıcı | către | προς | 送信先 | 宛先 | 收件人 | 收件者 | 받는 사람
+    """,
+    "cc": """
+        cc | bcc | kopie | kopie (cc) | kopi | kopia | kópia | kopio | dw | copie à | másolat | bilgi
+        másolatot kap | копия | копія | 抄送 | 참조
+    """,
+    "subject": """
+        subject | subj | betreff | objet | sujet | onderwerp | oggetto | asunto | assunto | emne | ämne
+        aihe | tárgy | předmět | predmet | temat | konu | subiect | naslov | тема | θέμα | 件名 | 主题
+        主旨 | 제목
+    """,
+    "other": """
+        reply-to | reply to | antwort an | répondre à | importance | priority | attachments | message-id
         organization | newsgroups | references | in-reply-to | content-type | mime-version | sender
-        return-path | received | delivered-to | user-agent | x-mailer""",
+        return-path | received | delivered-to | user-agent | x-mailer
+    """,
 }
 HEADER_KINDS = {label: kind for kind, labels in _HEADER_LABELS.items() for label in _phrases(labels)}
 
 # The stems of "Forwarded message" and "Begin forwarded message:".
 FORWARDED = _phrases("""
     forwarded | weitergeleitet | transféré | transmis | réexpédié | reenviado | encaminhada | inoltrato
-    doorgestuurd | videresend | vidarebefordra | välitetty | edelleenlähetetty | továbbított | přepos | přepoš
-    prepos | przekaz | przesłana dalej | proslijeđen | redirecționat | redirecţionat | letilen | letilmiş
-    пересыла | перенаправлен | переслан | 転送 | 转发 | 轉寄 | 전달된
+    doorgestuurd | videresend | vidarebefordra | välitetty | edelleenlähetetty | továbbított | přepos
+    přepoš | prepos | przekaz | przesłana dalej | proslijeđen | redirecționat | redirecţionat | letilen
+    letilmiş | пересыла | перенаправлен | переслан | 転送 | 转发 | 轉寄 | 전달된
 """)
 MESSAGE = _phrases("""
-    message | e-mail | nachricht | mensaje | mensagem | messaggio | bericht | besked | meddel | melding | viest
-    üzenet | levél | zpráv | správ | wiadomoś | poruk | mesaj | leti | сообщени | повідомлен | лист | メッセージ
-    邮件 | 郵件 | 메시지
+    message | e-mail | nachricht | mensaje | mensagem | messaggio | bericht | besked | meddel | melding
+    viest | üzenet | levél | zpráv | správ | wiadomoś | poruk | mesaj | leti | сообщени | повідомлен | лист
+    メッセージ | 邮件 | 郵件 | 메시지
 """)
 ORIGINAL = _phrases("""
-    original | reply message | ursprünglich | origine | oorspronkelijk | origineel | oprindelig | opprinnelig
-    ursprunglig | alkuperäinen | eredeti | původní | pôvodná | oryginaln | izvorna | orijinal | özgün
-    исходное | оригінальне | 元の | 原始 | 원본
+    original | reply message | reply separator | ursprünglich | origine | oorspronkelijk | origineel
+    oprindelig | opprinnelig | ursprunglig | alkuperäinen | eredeti | původní | pôvodná | oryginaln
+    izvorna | orijinal | özgün | исходное | оригінальне | 元の | 原始 | 원본
 """)
 WROTE = _phrases("""
     wrote | writes | said | schrieb | écrit | escribió | escreveu | scritto | schreef | geschreven | skrev
@@ -54,10 +69,11 @@ FOOTERS = _phrases("""
     you are subscribed | you are currently subscribed | yahoo! groups | do you yahoo | email is sponsored by
     view this message in context | reply to this email directly | automatically generated by
     scanned for viruses | checked for viruses | no virus found | checked by avg | by mailscanner
-    consider the environment | get your free | to remove yourself | to be removed from | additional commands, e
-    non-text portions of this | alternative html version deleted | attachment was scrubbed
-    sie erhalten diese | vous recevez ce | désabonner | désinscrire | has recibido este mensaje | darse de baja
-    você recebeu essa | você está recebendo | hai ricevuto questo messaggio | вы получили это сообщение
+    consider the environment | get your free | to remove yourself | to be removed from
+    additional commands, e | non-text portions of this | alternative html version deleted
+    attachment was scrubbed | sie erhalten diese | vous recevez ce | désabonner | désinscrire
+    has recibido este mensaje | darse de baja | você recebeu essa | você está recebendo
+    hai ricevuto questo messaggio | вы получили это сообщение
 """)
 # These are enough only in a block that a ruled line sets off at the end.
 FOOTER_HINTS = _phrases("""
@@ -73,18 +89,31 @@ LEGAL = _phrases("""
     destinataire | par erreur | confidencial | destinatario | por error | destinatário | riservat
     vertrouwelijk | geadresseerde
 """)
+# How a mail filter opens the warning that it puts above mail from outside, and what such a warning says.
+BANNER_OPENINGS = _phrases("""
+    caution | warning | attention | external | notice | this e-mail | this email | this message | achtung
+    you don't often get | some people who received | sie erhalten nicht | vous n'obtenez pas | atenção
+    precaución | attenzione | let op
+""")
+BANNERS = _phrases("""
+    originated from outside | originates from outside | originated outside | sent from outside
+    external sender | external source | not click | not open links | use caution | exercise caution
+    learnaboutsenderidentification | learn why this is important | klicken sie nicht | ne cliquez pas
+    não clique | no haga clic | non cliccare | klik niet
+""")
 SENT_FROM = _phrases("""
-    sent from | sent via | sent with | sent using | get outlook for | von meinem | gesendet von | gesendet mit
-    envoyé de | envoyé depuis | envoyé à partir | télécharger outlook | obtenir outlook | enviado desde
-    enviado do | enviado de | obtener outlook | obter o outlook | inviato da | verzonden vanaf | verzonden met
-    verstuurd vanaf | sendt fra | skickat från | lähetetty | wysłane z | odesláno z | odoslané z | trimis de pe
-    отправлено с | отправлено из | надіслано з | iphoneから送信 | 发自我的 | 從我的 | 나의 iphone
+    sent from | sent via | sent with | sent using | get outlook for | von meinem | gesendet von
+    gesendet mit | envoyé de | envoyé depuis | envoyé à partir | télécharger outlook | obtenir outlook
+    enviado desde | enviado do | enviado de | obtener outlook | obter o outlook | inviato da
+    verzonden vanaf | verzonden met | verstuurd vanaf | sendt fra | skickat från | lähetetty | wysłane z
+    odesláno z | odoslané z | trimis de pe | отправлено с | отправлено из | надіслано з | iphoneから送信
+    发自我的 | 從我的 | 나의 iphone
 """)
 CLOSINGS = _phrases("""
     thank | thx | many thanks | regards | best | kind regards | warm | with regards | with best | cheers
     sincerely | yours | respectfully | cordially | all the best | take care | love | br, | rgds | hth
     mit freundlichen | viele grüße | beste grüße | liebe grüße | gruß | grüße | cordialement | bien à vous
-    merci | saludos | un saludo | atentamente | gracias | atenciosamente | abraço | obrigad | cordiali saluti
-    saluti | grazie | met vriendelijke | groet | med vänlig | med venlig | med vennlig | mvh | terveisin
-    pozdrawiam | s pozdravem | üdv | с уважением | з повагою
+    merci | saludos | un saludo | atentamente | gracias | atenciosamente | abraço | obrigad
+    cordiali saluti | saluti | grazie | met vriendelijke | groet | med vänlig | med venlig | med vennlig
+    mvh | terveisin | pozdrawiam | s pozdravem | üdv | с уважением | з повагою
 """)

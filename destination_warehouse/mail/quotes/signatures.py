@@ -8,12 +8,22 @@ from destination_warehouse.mail.quotes import phrases
 _MOST_BLOCKS = 24
 _LONGEST_FOOTER = 2000
 _LONGEST_SIGNATURE = 700
+_LONGEST_LONG_CARD = 1200
 _MOST_CARD_LINES = 14
 _LONGEST_CARD_LINE = 110
+_LONGEST_PLACEHOLDER = 200
 
 _SIGNATURE_MARKS = frozenset({"--", "- --", "—", "–", "__"})
+_GREETINGS = ("hi,", "hi ", "hello", "dear ", "hallo", "bonjour", "hola")
 _RULE = re.compile(r"[-_=*~+#—–─.<>/\\ ]{3,200}+$")
 _MACHINE_PART = re.compile(r"-----BEGIN PGP SIGNATURE|-+ next part -+$|-+ Yahoo! Groups Sponsor")
+_MARKER_STARTS = ("-----", *(phrase.capitalize()[:6] for phrase in phrases.SENT_FROM))
+_ATTACHED_FILE = re.compile(
+    r"<<.+>>|<[\w -]+\.\w{3,4}>|\[(?:cid|image):.+|\(See attached file: .+|- [^.]+\.\w{3,4}"
+)
+_AFTERTHOUGHT = re.compile(r"\W{0,3}(?:P\.? ?S\b|p\.?s\b|\d\]|BTW|Edit:)")
+_LIST_PAGE = re.compile(r"<?https?://\S{1,100}/listinfo/\S{1,100}")
+_PHONE = re.compile(r"\d{3}[-. )/]{1,2}\d{3}[-. ]\d{4}\b|\+\d[\d ().-]{9}")
 _DEVICE = re.compile(
     r"phone|ipad|android|blackberry|samsung|galaxy|huawei|mobil|outlook|mail|windows|tablet|wireless|\d"
 )
@@ -31,21 +41,36 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 def own_end(lines: Sequence[str], sender: str) -> int:
     """How many of the lines are the author's words. `sender` is their name and address, if known."""
-    end = _before_machine_parts(lines)
+    end = _without_filler(lines, _before_final_marker(lines))
     card_removed = False
     for _ in range(_MOST_BLOCKS):
-        while end and (not lines[end - 1].strip() or _is_rule(lines[end - 1])):
-            end -= 1
-        if not end:
+        # The names of attached files go with a signature that stands above them, and otherwise stay.
+        stop = _without_filler(lines, end, _ATTACHED_FILE)
+        if not stop:
             break
-        start = _marked_block_start(lines, end)
-        if start == end:
-            start = _footer_paragraph_start(lines, end)
-        if start == end and not card_removed:
-            start, card_removed = _card_start(lines, end, sender), True
-        if start == end:
+        start = _marked_block_start(lines, stop)
+        if start == stop:
+            start = _footer_paragraph_start(lines, stop)
+        if start == stop and not card_removed:
+            start, card_removed = _card_start(lines, stop, sender), True
+            if start == stop:
+                start = _long_card_start(lines, stop, sender)
+        if start == stop:
             break
-        end = start
+        end = _without_filler(lines, start)
+    return end
+
+
+def _without_filler(lines: Sequence[str], end: int, also: re.Pattern[str] | None = None) -> int:
+    while end:
+        line = lines[end - 1]
+        if (
+            line.strip()
+            and not _is_rule(line)
+            and not (also and also.fullmatch(line[:_LONGEST_PLACEHOLDER].strip()))
+        ):
+            break
+        end -= 1
     return end
 
 
@@ -54,11 +79,22 @@ def _is_rule(line: str) -> bool:
     return line in _SIGNATURE_MARKS or (_RULE.match(line) is not None and line != "...")
 
 
-def _before_machine_parts(lines: Sequence[str]) -> int:
+def _before_final_marker(lines: Sequence[str]) -> int:
+    """Programs add their parts, and a phone its signature, below the last thing that the author typed."""
     for index in range(max(len(lines) - 60, 0), len(lines)):
-        if lines[index].startswith("-----") and _MACHINE_PART.match(lines[index][:100]):
+        line = lines[index]
+        if not line.startswith(_MARKER_STARTS):
+            continue
+        if _MACHINE_PART.match(line[:100]):
+            return index
+        stands_alone = index > 1 and not lines[index - 1].strip() and any(map(_is_prose, lines[:index]))
+        if stands_alone and is_device_signature(line) and not any(map(_AFTERTHOUGHT.match, lines[index:])):
             return index
     return len(lines)
+
+
+def is_device_signature(line: str) -> bool:
+    return _is_sent_from(line) and _DEVICE.search(line[:200].lower()) is not None and line[-1] not in ":?!"
 
 
 def _marked_block_start(lines: Sequence[str], end: int) -> int:
@@ -69,15 +105,22 @@ def _marked_block_start(lines: Sequence[str], end: int) -> int:
         size += len(line) + 1
         if size > _LONGEST_FOOTER:
             break
-        if line[-1:].isalnum() or not _is_rule(line):
+        if not line or line[0].isalnum() or not _is_rule(line):
             continue
         # RFC 3676 section 4.3. Many programs drop the space, and then people type the same by hand.
         if line in ("-- ", "--\xa0") or (line.strip() in _SIGNATURE_MARKS and size < _LONGEST_SIGNATURE):
-            return index
+            return end if _is_whole_message(lines, index, end) else index
         nearest_rule = index if nearest_rule == end else nearest_rule
     if nearest_rule < end and _is_footer_block(lines[nearest_rule + 1 : end]):
         return nearest_rule
     return end
+
+
+def _is_whole_message(lines: Sequence[str], mark: int, end: int) -> bool:
+    """Whether the author typed below the signature's mark, with at most a greeting above it."""
+    above = [line.strip() for line in lines[:mark] if line.strip()]
+    is_greeting = len(above) == 1 and len(above[0]) < 40 and above[0].lower().startswith(_GREETINGS)
+    return is_greeting and sum(map(_is_prose, lines[mark + 1 : end])) >= 2
 
 
 def _is_footer_block(lines: Sequence[str]) -> bool:
@@ -93,7 +136,9 @@ def _is_legal_notice(text: str) -> bool:
 
 
 def _footer_paragraph_start(lines: Sequence[str], end: int) -> int:
-    if _is_sent_from(lines[end - 1]):
+    last = lines[end - 1]
+    is_list_page = end > 1 and _LIST_PAGE.fullmatch(last.strip()) and not _introduces(lines, end - 1)
+    if _is_sent_from(last) or (is_list_page and "list" not in lines[end - 2].lower()):
         return end - 1
     start, size = end, 0
     while start and lines[start - 1].strip() and size <= _LONGEST_FOOTER:
@@ -104,8 +149,17 @@ def _footer_paragraph_start(lines: Sequence[str], end: int) -> int:
         return end
     text = " ".join(" ".join(lines[start:end]).lower().split())
     is_footer = size < _LONGEST_SIGNATURE and any(phrase in text for phrase in phrases.FOOTERS)
-    is_personal = text.startswith("i ") or " i " in text or text.endswith("?")
-    return start if not is_personal and (is_footer or _is_legal_notice(text)) else end
+    return start if not is_personal(text) and (is_footer or _is_legal_notice(text)) else end
+
+
+def is_personal(text: str) -> bool:
+    return text.startswith("i ") or " i " in text or text.endswith("?")
+
+
+def _introduces(lines: Sequence[str], index: int) -> bool:
+    """Whether the text above a line leads up to it."""
+    above = _without_filler(lines, index)
+    return not above or lines[above - 1].rstrip().endswith((":", " at", " see"))
 
 
 def _is_sent_from(line: str) -> bool:
@@ -119,7 +173,7 @@ def _is_sent_from(line: str) -> bool:
 def _is_prose(line: str) -> bool:
     words = line.split()
     plain_words = sum(word.isalpha() and word.islower() for word in words)
-    is_sentence = line.endswith((".", "?", "!", ":")) and (plain_words > 0 or words[-1].islower())
+    is_sentence = line.rstrip().endswith((".", "?", "!", ":")) and (plain_words > 0 or words[-1].islower())
     return plain_words > 3 or (is_sentence and len(words) > 1)
 
 
@@ -146,6 +200,28 @@ def _card_start(lines: Sequence[str], end: int, sender: str) -> int:
         if has_text_above and name[1][0].isupper() and _CONTACT.search(text):
             return index if follows_closing or _mentions(text, sender) else end
     return end
+
+
+def _long_card_start(lines: Sequence[str], end: int, sender: str) -> int:
+    """A card with a phone number under a closing stays a signature when a motto or small print follows it."""
+    size = 0
+    for index in range(end - 1, 0, -1):
+        line = lines[index]
+        size += len(line) + 1
+        if size > _LONGEST_LONG_CARD:
+            break
+        if 2 < len(line) < 32 and line.strip().lower().startswith(phrases.CLOSINGS):
+            if not _PHONE.search("\n".join(lines[index:end])):
+                break
+            stop = next((place for place in range(index + 1, end) if _is_prose(lines[place].strip())), end)
+            start = _card_start(lines, stop, sender)
+            is_card = start < stop and _PHONE.search("\n".join(lines[start:stop]))
+            return start if is_card and not any(map(_is_afterthought, lines[stop:end])) else end
+    return end
+
+
+def _is_afterthought(line: str) -> bool:
+    return bool(_AFTERTHOUGHT.match(line)) or line.rstrip().endswith(":") or is_personal(line.lower())
 
 
 def _mentions(text: str, sender: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from destination_warehouse.mail.quotes.banners import own_start
 from destination_warehouse.mail.quotes.history import Opening, attribution_start, find_opening
 from destination_warehouse.mail.quotes.signatures import own_end
 
@@ -12,10 +13,14 @@ _QUOTATION = re.compile(
 )
 _QUOTE_MARKS = re.compile(r"\n[ \t]{0,4}+[A-Z]{0,3}+>[> ]*+")
 _ONE_QUOTE_MARK = re.compile(r"\n[ \t]{0,4}+> ?")
+# Some programs quote with `|`. A table or a compiler's message has such lines too, but no attribution above.
+_BAR_QUOTATION = re.compile(r"(?:\n {0,3}+\|.*+)++")
+_BAR = re.compile(r"\n *+\|")
 _SIGNED_MESSAGE = re.compile(r"\n-----BEGIN PGP SIGNED MESSAGE-----\n(?:Hash: .*+)?")
 _BLANK_LINES = re.compile(r"\n\n\n+")
 _MOST_NESTED_FORWARDS = 5
 _SHORTEST_WRAPPED_LINE = 66
+_LONGEST_INTRODUCTION = 400
 
 
 class BodyParts(NamedTuple):
@@ -47,6 +52,8 @@ def split_body(
 def _split(text: str, sender: str, is_forward: bool, depth: int) -> BodyParts:
     if "-----BEGIN PGP SIGNED" in text:
         text = _SIGNED_MESSAGE.sub("\n", text)
+    if "|" in text:
+        text = _mark_bar_quotations(text)
     layout = _lay_out(text)
     new_text = _join_own_words(layout.passages, sender)
     quoted_text = _QUOTE_MARKS.sub("\n", "".join(layout.quotations)).strip()
@@ -54,6 +61,24 @@ def _split(text: str, sender: str, is_forward: bool, depth: int) -> BodyParts:
     if depth and quoted_text:
         forwarded_text = _forwarded_text(layout, is_forward, bool(new_text), depth - 1)
     return BodyParts(new_text, quoted_text, forwarded_text)
+
+
+def _mark_bar_quotations(text: str) -> str:
+    is_quoting, previous_end = False, 0
+
+    def mark(run: re.Match[str]) -> str:
+        nonlocal is_quoting, previous_end
+        above = text[max(run.start() - _LONGEST_INTRODUCTION, previous_end) : run.start()].split("\n")
+        previous_end = run.end()
+        is_quoting = is_quoting or attribution_start(above) < len(above) or _ends_with_headers(above)
+        return _BAR.sub("\n>", run[0]) if is_quoting and not run[0].rstrip().endswith(" |") else run[0]
+
+    return _BAR_QUOTATION.sub(mark, text)
+
+
+def _ends_with_headers(lines: list[str]) -> bool:
+    opening = find_opening(lines)
+    return opening is not None and not "".join(lines[opening.end :]).strip()
 
 
 def _lay_out(text: str) -> _Layout:
@@ -75,11 +100,12 @@ def _lay_out(text: str) -> _Layout:
                     opening,
                     "\n".join(["", *rest]) + "".join(pieces[index + 1 :]),
                 )
-            if not quotation or _opens_unmarked_history(opening, rest):
+            is_first_thing = not index and not "".join(lines[: opening.start]).strip()
+            if not quotation or _opens_unmarked_history(opening, rest, is_first_thing):
                 passages.append(lines[: opening.start])
                 quotations += ("\n".join(["", *lines[opening.start :]]), *pieces[index + 1 :])
                 break
-            lines = lines[: opening.start] + rest
+            lines = lines[: opening.start] + rest[: attribution_start(rest)]
         elif quotation:
             lines = lines[: attribution_start(lines)]
         passages.append(lines)
@@ -87,9 +113,10 @@ def _lay_out(text: str) -> _Layout:
     return _Layout(passages, quotations, first_opening, earlier_message)
 
 
-def _opens_unmarked_history(opening: Opening, rest: list[str]) -> bool:
+def _opens_unmarked_history(opening: Opening, rest: list[str], is_first_thing: bool) -> bool:
     """Whether the lines between an opening and the next `>` are the earlier message, not an answer to it."""
-    if not any(line.strip() for line in rest):
+    # Nobody sends a reply that says nothing, so under a bare attribution the answers must be further down.
+    if not any(line.strip() for line in rest) or (is_first_thing and not opening.has_headers):
         return False
     return opening.has_headers or attribution_start(rest) < len(rest) or find_opening(rest) is not None
 
@@ -100,6 +127,8 @@ def _is_wrapped_remainder(quotation: str, passage: str) -> bool:
         return False
     above = quotation[quotation.rfind("\n") + 1 :].rstrip()
     first_word = passage.split(None, 1)[0]
+    if first_word.istitle() and passage.rstrip().endswith((".", "?", "!")) and passage.count(" ") > 5:
+        return False
     return len(above) + len(first_word) > _SHORTEST_WRAPPED_LINE and not above.endswith((".", "?", "!"))
 
 
@@ -109,6 +138,8 @@ def _join_own_words(passages: list[list[str]], sender: str) -> str:
         # A signature ends the message, or ends a reply that stands above the quotation.
         if not texts or (position == 0 and len(texts) == 1):
             lines = lines[: own_end(lines, sender)]
+        if position == 0:
+            lines = lines[own_start(lines) :]
         if text := "\n".join(lines).strip():
             texts.append(text)
     return _BLANK_LINES.sub("\n\n", "\n\n".join(reversed(texts)))
@@ -135,7 +166,7 @@ def _forwarded_text(layout: _Layout, is_forward: bool, has_note: bool, depth: in
 
 
 def _is_answered(text: str) -> bool:
-    """Whether text that starts with a quotation goes on without marks, as a reply with inline answers does."""
+    """Whether text that starts with a quotation goes on without marks, as inline answers do."""
     return any(passage.strip() for passage in _QUOTATION.split(text)[::2])
 
 
