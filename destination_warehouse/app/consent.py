@@ -37,7 +37,7 @@ def read_client_file(path: Path) -> Client:
         )
     if "web" in content:
         raise WarehouseError(
-            f"{path} is the client of a web application. Create one of the type Desktop app, and give its file."
+            f"{path} is the client of a web application. Create one of the type Desktop app instead."
         )
     client = content.get("installed")
     if not isinstance(client, dict) or not _are_texts(client, "client_id", "client_secret"):

@@ -77,14 +77,13 @@ def _sync_sample(db: "Database", *, embed: bool) -> bool:
 
     settings = {
         "path": str(db.path),
-        "embed": embed,
         "internal_domains": ["example.com"],
         "classification": {},
     }
     with SampleGmail() as gmail, summary_of_changes(db), terminal_progress() as progress:
         # An office proxy cannot reach this machine's loopback.
         environment = gmail.env | {"no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
-        syncer = Syncer(Destination(db, parse_config(settings), embed), progress, environment)
+        syncer = Syncer(Destination(db, parse_config(settings), not embed), progress, environment)
         syncer.run(gmail.source_config(), "Fetching", set())
     print("A mail that both mailboxes hold is two copies, and one message.")
     return not check_health(db).awaiting_embedding

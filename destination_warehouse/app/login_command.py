@@ -64,8 +64,8 @@ def login(
     credentials, mailbox = _sign_in(client, port, expected, no_browser=no_browser)
     if expected and mailbox not in expected:
         raise WarehouseError(
-            f"You signed in as {mailbox}, but {config} is for {', '.join(expected)}. Sign in as that account, "
-            "or give the client file without --config to add this one."
+            f"You signed in as {mailbox}, but {config} is for {', '.join(expected)}. Sign in as that "
+            "account, or give the client file without --config to add this one."
         )
     config = config or _config_for(mailbox, remembered)
     write_private(config, _settings_in(config) | {"credentials": credentials})
@@ -131,7 +131,7 @@ def _still_works(config: dict[str, Any]) -> bool:
 
 
 def _config_for(mailbox: str, remembered: "Remembered") -> Path:
-    """The config that this account already has, or a new one. Never beside the warehouse, which gets shared."""
+    """The config that this account already has, or a new one away from the warehouse, which gets shared."""
     from platformdirs import user_config_path
 
     from destination_warehouse.app.consent import client_of

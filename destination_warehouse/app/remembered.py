@@ -15,7 +15,6 @@ _SETTING = "command_line"
 class Remembered:
     configs: dict[str, list[str]] = field(default_factory=dict)  # a source config's path: its mailboxes
     exports: dict[str, list[str]] = field(default_factory=dict)  # a mailbox: the files imported for it
-    embed: bool | None = None  # the user's setting, which --no-embed overrides for one run only
 
     def add_config(self, path: Path, mailboxes: Collection[str]) -> None:
         """It replaces any config whose mailboxes it covers: the two would undo each other's scope."""

@@ -38,7 +38,8 @@ class SourceRun:
     def messages(self, task: str) -> Iterator[Message]:
         """Ends like any input when the source fails halfway, so that what did arrive is kept and indexed."""
         assert self._process.stdout
-        for message in parse_lines(self._process.stdout):
+        # A source that is killed may leave half a line.
+        for message in parse_lines(line for line in self._process.stdout if line.endswith(b"\n")):
             if message["type"] == "RECORD":
                 self._count(message["record"], task)
             elif message["type"] == "LOG":

@@ -63,7 +63,7 @@ def _sync_all(syncer: "Syncer", given: Path | None, limit: int | None) -> None:
     remembered = recall(syncer.destination.db)
     if remembered.exports and not remembered.configs and not given:
         syncer.progress.say("No Gmail account is connected, so this only finishes work on the imported mail.")
-        syncer.finish_enriching()
+        syncer.destination.load({"streams": []}, [], syncer.progress)
         return
     failures, paths = [], configs_to_use(syncer.destination.db, given)
     for path in paths:

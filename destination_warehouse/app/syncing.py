@@ -1,7 +1,7 @@
 """Runs the two connectors against each other, with the state kept in the warehouse."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,7 +31,11 @@ Config = dict[str, Any]
 class Destination:
     db: Database
     config: DestinationConfig
-    embed: bool  # the lasting setting; `config.embed` is that of this run
+    skip_embedding: bool = False
+
+    def load(self, catalog: Config, messages: Iterable[Config], progress: TerminalProgress) -> None:
+        # The states are committed with their rows, so nothing is left to do with an acknowledgement.
+        deque(loader.load(self.config, catalog, messages, progress, skip_embedding=self.skip_embedding), 0)
 
 
 def choose_destination(db: Path | None, config_file: Path | None, *, no_embed: bool) -> Destination:
@@ -39,15 +43,8 @@ def choose_destination(db: Path | None, config_file: Path | None, *, no_embed: b
     settings = read_object(config_file, "destination config") if config_file else {}
     named = settings.get("path")
     database = Database(db or (named if named and isinstance(named, str) else DEFAULT_DB))
-    if not config_file and database.exists():
-        last = remembered_config(database)
-        settings = last.model_dump(mode="json") if last else {}
-        if (embed := recall(database).embed) is not None:
-            settings["embed"] = embed
-    config = parse_config(settings | {"path": str(database.path)})
-    return Destination(
-        database, config.model_copy(update={"embed": config.embed and not no_embed}), config.embed
-    )
+    last = None if config_file else remembered_config(database)
+    return Destination(database, last or parse_config(settings | {"path": str(database.path)}), no_embed)
 
 
 @contextmanager
@@ -83,7 +80,6 @@ class Syncer:
         with remembering(db) as remembered:
             is_new = str(path) not in remembered.configs
             remembered.configs.setdefault(str(path), [])
-            remembered.embed = self.destination.embed
         seen: set[str] = set()
         failures = []
         for part in self._seeded(config | ({"message_limit": limit} if limit else {})):
@@ -103,30 +99,24 @@ class Syncer:
         from source_gmail.takeout.reader import check_export
 
         config = _with_export({"include_spam_and_trash": include_spam_and_trash}, mailbox, paths)
-        with source_errors():
+        try:
             mailbox = source_settings.parse_config(config).takeout_mailbox or mailbox
+        except SourceError:
+            raise WarehouseError("--mailbox must be one plain address, such as ada@example.com.") from None
+        with source_errors():
             check_export(paths)
         with remembering(self.destination.db) as remembered:
             remembered.add_exports(mailbox, paths)
-            remembered.embed = self.destination.embed
         self.run(config, "Importing", set())
 
     def run(self, config: Config, task: str, seen: set[str]) -> None:
         """One `source-gmail read | destination-warehouse write`. Adds the mailboxes that spoke to `seen`."""
         db, catalog = self.destination.db, configured_catalog()
-        states = saved_states(db) if db.exists() else []
-        with running_source(config, catalog, states, self.progress, self.environment) as source:
-            # The states are committed with their rows, so nothing is left to do with an acknowledgement.
-            deque(loader.load(self.destination.config, catalog, source.messages(task), self.progress), 0)
+        with running_source(config, catalog, saved_states(db), self.progress, self.environment) as source:
+            self.destination.load(catalog, source.messages(task), self.progress)
         seen |= source.mailboxes
         if source.failure:
             raise source.failure
-
-    def finish_enriching(self) -> None:
-        """A load of no records: it applies the settings, and embeds, sorts and indexes what awaits that."""
-        with remembering(self.destination.db) as remembered:
-            remembered.embed = self.destination.embed
-        deque(loader.load(self.destination.config, {"streams": []}, [], self.progress), 0)
 
     def _seeded(self, config: Config) -> list[Config]:
         """The config, with the exports that were imported for its mailboxes. A run can take only one."""

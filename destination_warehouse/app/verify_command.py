@@ -55,12 +55,8 @@ def _report(db: "Database", listing: "MailboxListing") -> bool:
         print(plain(f"{listing.mailbox}: equal to Gmail ({counted(count, 'copy', 'copies')})."))
         return True
     tally = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items()))
-    advice = "Run `gmail-warehouse sync`" if listing.is_settled else "Mail changed meanwhile, so sync"
-    print(
-        plain(
-            f"{listing.mailbox}: {counted(kinds.total(), 'difference')} ({tally}). {advice}, and verify again."
-        )
-    )
+    advice = "Sync, and verify" if listing.is_settled else "Mail changed meanwhile, so sync and verify"
+    print(plain(f"{listing.mailbox}: {counted(kinds.total(), 'difference')} ({tally}). {advice} again."))
     return False
 
 
