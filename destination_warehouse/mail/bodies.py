@@ -32,8 +32,9 @@ _SIGNATURES = frozenset(
 # These repeat, for programs, what the text of a bounce or receipt says.
 _DELIVERY_REPORTS = frozenset({"message/delivery-status", "message/disposition-notification"})
 _NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/_-]+")
-# A plain alternative that only points to the HTML one.
-_POINTS_TO_HTML = re.compile(r"html|browser|view (?:this|it|the)|plain.?text|text version", re.IGNORECASE)
+_POINTS_TO_HTML = re.compile(
+    r"(?<![./])\bhtml\b|browser|view (?:this|it|the)|plain.?text|text version", re.IGNORECASE
+)
 _STARTS_AS_HTML = re.compile(
     r"\s*+<(?:!doctype html|html|head|body|div|table|p|meta|style)[\s>]", re.IGNORECASE
 )
@@ -41,7 +42,7 @@ _CONTROL_CODE = re.compile(rb"\xc2[\x80-\x9f]")
 # RFC 2046 section 4.1.4 reads an unknown kind of text as plain. These kinds are not for reading.
 _DATA_AS_TEXT = re.compile(r"text/.*(?:.html|calendar|card|css|directory|headers|javascript|rtf|xml)")
 _ENRICHED_MARKUP = re.compile(r"<param>[^<]*+</param>|<(<)|</?[\w-]{1,60}>", re.IGNORECASE)
-_LONGEST_POINTER = 400
+_LONGEST_STUB = 800
 _LONGEST_TYPE = 255
 _LARGEST_SIZE = 2**63 - 1
 
@@ -88,10 +89,14 @@ def _readable(piece: _Piece, walk: _Walk) -> str:
         return plain
     if not plain or _STARTS_AS_HTML.match(plain):
         return _rendered(piece.html, walk) or plain
-    if len(plain) <= _LONGEST_POINTER and _POINTS_TO_HTML.search(plain):
-        rendered = _rendered(piece.html, walk)
-        return rendered if len(rendered) > 2 * len(plain) else plain
-    return plain
+    if len(plain) > _LONGEST_STUB:
+        return plain
+    # Newsletters fill the plain alternative with a pointer to the HTML, or with a remnant of a template.
+    is_pointer = bool(_POINTS_TO_HTML.search(plain))
+    if not is_pointer and len(piece.html) < 100 * len(plain):
+        return plain
+    rendered = _rendered(piece.html, walk)
+    return rendered if len(rendered) > (2 if is_pointer else 10) * len(plain) else plain
 
 
 def _rendered(html: str, walk: _Walk) -> str:

@@ -26,8 +26,9 @@ _NEVER_SHOWN = frozenset(
     }
 )
 _LINES = frozenset(
-    "address article aside caption center dd details div dl dt fieldset figcaption figure footer form "
-    "header hr legend li main nav ol section summary table tr ul".split()  # noqa: SIM905
+    {"address", "article", "aside", "caption", "center", "dd", "details", "div", "dl", "dt", "fieldset"}
+    | {"figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main", "nav", "ol"}
+    | {"section", "summary", "table", "tr", "ul"}
 )
 _PARAGRAPHS = frozenset({"blockquote", "h1", "h2", "h3", "h4", "h5", "h6", "p", "pre"})
 _RULE = "_" * 32
@@ -36,7 +37,7 @@ _LONGEST_SIGNATURE = 600
 
 _SPACES = re.compile(r"[ \t\n\r\f]{2,}|[\t\n\r\f]")
 # Newsletters pad their preview with these. A joiner within a word is spelling, as in Persian, and stays.
-_FILLER = re.compile(r"[\u00ad\u034f\u200b\ufeff]++|(?<!\S)[\u200c\u200d]++")
+_FILLER = re.compile(r"[\u00ad\u034f\u200b\ufeff]++|(?<![^\s\u00ad\u034f\u200b\ufeff])[\u200c\u200d]++")
 _NO_MARGIN = re.compile(r"margin(?:-bottom)?\s*+:\s*+0[a-z]*+\s*+(?:;|$)")
 _KEEPS_SPACES = re.compile(r"white-space\s*+:\s*+pre")
 _SIGNATURE_CLASSES = frozenset({"gmail_signature", "moz-signature"})
@@ -135,7 +136,7 @@ def _render(body: LexborNode, page: _Page, hidden: set[str]) -> None:
 def _open(
     node: LexborNode, tag: str, page: _Page, context: _Context, hidden: set[str]
 ) -> tuple[_Context, int] | None:
-    """The context inside an element and the line ends around it, or None if there is nothing to see inside."""
+    """The context inside an element and the line ends around it, or None if it shows nothing inside."""
     if tag == "br":
         page.break_line(context)
         return None

@@ -55,7 +55,7 @@ def kind_of(headers: Headers, sender_email: str | None) -> Kind:
 def _is_discussion(headers: Headers, precedence: str) -> bool:
     """Newsletters and notifications have a List-Id too, but nobody can post to them."""
     post = headers.get("list-post", "").lower()
-    if _NO_REPLY.search(post) or post.startswith("no") and "mailto:" not in post:
+    if _NO_REPLY.search(post) or (post.startswith("no") and "mailto:" not in post):
         return False
     if "mailto:" in post or not _DISCUSSION_HEADERS.isdisjoint(headers):
         return True

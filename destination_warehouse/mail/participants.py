@@ -10,12 +10,13 @@ from destination_warehouse.mail.types import Participant, Role
 
 _RECIPIENT_ROLES: dict[str, Role] = {"to": "recipient", "cc": "cced", "bcc": "bcced"}
 _LIST_HEADERS = ("list-post", "list-id", "mailing-list", "x-beenthere", "x-mailing-list", "x-google-group-id")
-_ORIGINAL_SENDER_HEADERS = ("x-original-from", "x-original-sender", "x-mailfrom", "x-original-author")
 _VIA = re.compile(r" \(?via ", re.IGNORECASE)
 _LIST_ADDRESS = re.compile(r"[\w.+@-]++")
-# groups.io and SourceForge-like relays write ann=example.com@groups.io.
+# groups.io writes ann=example.com@groups.io.
 _FOLDED_IN = re.compile(r"([^=@]++)=([\w-]++(?:\.[\w-]++)++)@")
 _LONGEST_CACHED_HEADER = 1000
+_LONGEST_LIST_HEADER = 1000
+_MOST_CANDIDATES = 20
 
 
 def read_participants(headers: Headers) -> tuple[tuple[Participant, ...], str | None]:
@@ -62,29 +63,26 @@ def _participants(role: Role, addresses: list[Address]) -> tuple[Participant, ..
 def _author_behind_list(shown: Participant, headers: Headers) -> Address | None:
     """Lists take over From to pass DMARC, and name the author in another header."""
     name, *via = _VIA.split(shown.name or "", maxsplit=1)
-    name = name.strip("'\" ")
-    list_headers = " ".join([headers[key] for key in _LIST_HEADERS if key in headers])
-    if not list_headers and not (via and headers.keys() & _ORIGINAL_SENDER_HEADERS):
+    name = name.strip("'\" ") if via and "@" not in name else ""
+    list_headers = " ".join([headers[key][:_LONGEST_LIST_HEADER] for key in _LIST_HEADERS if key in headers])
+    if not list_headers and not via:
         return None
-    if not via and not _is_list_address(shown.address, list_headers):
-        return None
-    if via and (folded := _FOLDED_IN.match(shown.address)):
-        return Address(f"{folded[1]}@{folded[2]}", name or None, shown.participant_raw)
-    candidates = _others(shown, headers, *_ORIGINAL_SENDER_HEADERS)
-    if via:
-        copied = [other for other in _others(shown, headers, "reply-to", "cc") if other.name == name]
-        # X-MailFrom is the envelope's sender, which may be a bounce address, so a matching name is better.
-        candidates = [*_others(shown, headers, "x-original-from"), *copied, *candidates]
-        candidates += [
-            other
-            for other in _others(shown, headers, "reply-to")
-            if not _is_list_address(other.address, list_headers[:_LONGEST_CACHED_HEADER])
-        ]
-    if not candidates:
-        return None
-    return candidates[0]._replace(
-        name=candidates[0].name or (name if via and "@" not in name else "") or None
-    )
+    candidates = _others(shown, headers, "x-original-from")
+    if via or _is_list_address(shown.address, list_headers):
+        if via and list_headers:
+            # X-MailFrom is the envelope's sender, at times a bounce address, so a matching name goes first.
+            candidates += [other for other in _others(shown, headers, "reply-to", "cc") if other.name == name]
+        candidates += _others(shown, headers, "x-original-sender", "x-mailfrom", "x-original-author")
+    if via and (folded := _FOLDED_IN.match(shown.address)) and list_headers:
+        candidates.append(Address(f"{folded[1]}@{folded[2]}", None, shown.participant_raw))
+    if via and _is_list_address(shown.address, list_headers):
+        candidates += _others(shown, headers, "reply-to")
+    # Where one group is a member of another, the original sender is only the first group.
+    relays = {other.address for other in candidates if _VIA.search(other.name or "")}
+    for other in candidates[:_MOST_CANDIDATES]:
+        if other.address not in relays and not _is_list_address(other.address, list_headers):
+            return other._replace(name=other.name or name or None)
+    return None
 
 
 def _is_list_address(address: str, list_headers: str) -> bool:
@@ -96,6 +94,7 @@ def _others(shown: Participant, headers: Headers, *names: str) -> list[Address]:
     return [
         Address(person.address, person.name, person.participant_raw)
         for name in names
-        for person in _in_role("sender", headers.get(name, ""))
+        if name in headers
+        for person in _in_role("sender", headers[name])
         if person.email != shown.email
     ]

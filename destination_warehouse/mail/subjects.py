@@ -1,6 +1,7 @@
 """A subject without what replying, forwarding, lists and gateways put in front of it."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 _REPLY = (
@@ -34,23 +35,23 @@ def clean_subject(raw_subject: str, list_names: str = "") -> Subject:
     """`list_names` is whatever the headers call the list; a tag that is one of its words is that list's."""
     start, end = 0, len(raw_subject)
     is_forward: bool | None = None
-    kept_tags: list[str] = []
+    kept_tags: dict[str, str] = {}  # as written, with the space in front
     while True:
         if marker := _MARKER.match(raw_subject, start, end):
             is_forward = bool(marker.lastgroup) if is_forward is None else is_forward
-            # A tag in front of a marker was added on the way. If it is the author's, it recurs behind it.
-            kept_tags = [tag for tag in kept_tags[:5] if any(map(str.isdigit, tag))]
+            # A tag in front of a marker was added on the way. Only a ticket's number is worth keeping.
+            kept_tags = {name: f"[{name}]" for name in islice(kept_tags, 5) if any(map(str.isdigit, name))}
             start = marker.end()
         elif (wrapped := _WRAPPED_FORWARD.match(raw_subject, start, end)) and raw_subject[end - 1] == "]":
             is_forward = is_forward is not False
             start, end = wrapped.end(), end - 1
         elif tag := _TAG.match(raw_subject, start, end):
             if not _is_added_tag(tag[1], list_names):
-                kept_tags.append(tag[0])
+                kept_tags.setdefault(tag[1], tag[0])
             start = tag.end()
         else:
             break
-    subject = ("".join(dict.fromkeys(kept_tags)) + raw_subject[start:end]).strip()
+    subject = ("".join(kept_tags.values()) + raw_subject[start:end]).strip()
     if subject[-5:].lower() == "(fwd)":
         subject, is_forward = subject[:-5].rstrip(), is_forward is not False
     return Subject(subject, bool(is_forward))

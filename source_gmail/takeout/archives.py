@@ -17,7 +17,7 @@ _TAR_MAGIC = slice(257, 262)
 
 
 def export_files(paths: Sequence[Path]) -> list[Path]:
-    """Each file once, in an order that does not depend on how they were named, since resuming counts on it."""
+    """Each file once, in an order that does not depend on how they were given, as resuming needs."""
     files: dict[Path, Path] = {}
     for given in paths:
         path = Path(given).expanduser()

@@ -1,7 +1,6 @@
 """How large a copy may be. Past a limit it is cut and marked, never dropped.
 
-Gmail takes at most 70 MB, 5,000 header fields, 32 KB in one field and 500 KB in all of them, so these
-limits lie above its own.
+Gmail takes at most 70 MB and 5,000 header fields of 500 KB together, so these limits lie above its own.
 """
 
 from collections.abc import Mapping

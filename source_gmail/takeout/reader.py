@@ -69,7 +69,8 @@ def export_fingerprint(paths: Sequence[Path]) -> str:
 def _no_mail(files: Sequence[Path]) -> ExportError:
     others = f" and {len(files) - 1} more" if len(files) > 1 else ""
     return ExportError(
-        f"No mail found in {files[0]}{others}. Give every part of the export, and check that it includes Mail."
+        f"No mail found in {files[0]}{others}. "
+        "Give every part of the export, and check that it includes Mail."
     )
 
 
