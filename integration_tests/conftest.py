@@ -32,6 +32,7 @@ def cli(capsys, monkeypatch, tmp_path):
     """Runs `gmail-warehouse` in this process, in an empty folder, and gives its exit code and output."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("GMAIL_WAREHOUSE_DB", raising=False)
+    monkeypatch.setenv("GMAIL_WAREHOUSE_DEBUG", "1")
 
     def run(*arguments):
         capsys.readouterr()

@@ -1,7 +1,9 @@
 """The `gmail-warehouse` program. It imports only the command that is run, so that a search starts fast."""
 
 import io
+import os
 import sys
+import traceback
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Annotated
@@ -40,6 +42,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except WarehouseError as error:
         print(f"Error: {plain(str(error))}", file=sys.stderr)
         sys.exit(1)
+    except Exception as error:
+        if os.environ.get("GMAIL_WAREHOUSE_DEBUG"):
+            raise
+        print(f"Error: {plain(_describe_unexpected(error))}", file=sys.stderr)
+        sys.exit(1)
+
+
+def _describe_unexpected(error: Exception) -> str:
+    """Leaves out the error's own text, which may quote mail."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"Unexpected {type(error).__name__} in {place.name} ({place.filename}:{place.lineno}). Stored mail is "
+        "safe. Please report it; GMAIL_WAREHOUSE_DEBUG=1 shows the traceback."
+    )
 
 
 def build_app(names: Iterable[str]) -> typer.Typer:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from destination_warehouse.store.database import Database
 
 DEMO_DB = Path("gmail-demo.duckdb")
-QUERY_BY_MEANING = "why is our coffee shipment late"
+QUERY_BY_MEANING = "shipment delayed"
 QUERY_BY_WORDS = "container customs"
 SENDER = "dana.whitfield@courier.example.org"
 

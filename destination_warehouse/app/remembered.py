@@ -24,7 +24,8 @@ class Remembered:
         self.configs[str(path)] = sorted(mailboxes)
 
     def add_exports(self, mailbox: str, paths: Sequence[Path]) -> None:
-        self.exports[mailbox] = list(dict.fromkeys([*self.exports.get(mailbox, []), *map(str, paths)]))
+        still_there = [name for name in self.exports.get(mailbox, []) if Path(name).exists()]
+        self.exports[mailbox] = list(dict.fromkeys(still_there + [str(path.resolve()) for path in paths]))
 
     def config_of(self, mailbox: str) -> Path | None:
         return next((Path(name) for name, held in self.configs.items() if mailbox in held), None)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import Any
 
 from destination_warehouse.app.json_files import write_private
 from destination_warehouse.app.progress import TerminalProgress
@@ -47,12 +47,14 @@ class SourceRun:
             elif message["type"] == "TRACE":
                 self._trace(message["trace"], task)
             yield message
-        if self._copies:
-            self._progress.update(task, self._copies, self._copies)
         if code := self._process.wait():
             self.failure = SourceFailed(self._error or self._describe_exit(code))
             if not self.mailboxes:
                 raise self.failure
+            # The error itself comes last, and embedding what did arrive can take hours.
+            self._progress.warn(f"{self.failure} Going on with the mail that arrived.")
+        elif self._copies:
+            self._progress.update(task, self._copies, self._copies)
 
     def _count(self, record: Message, task: str) -> None:
         self.mailboxes.add(record["data"]["mailbox"])
@@ -89,7 +91,7 @@ def running_source(
     progress: TerminalProgress,
     environment: Mapping[str, str],
 ) -> Iterator[SourceRun]:
-    with TemporaryDirectory(prefix="gmail-warehouse-") as name, _log_file(Path(name)) as stderr:
+    with TemporaryDirectory(prefix="gmail-warehouse-") as name, Path(name, "stderr").open("wb") as stderr:
         # -P keeps the current folder, which may hold anything, off the module path.
         command = [sys.executable, "-P", "-m", "source_gmail", "read"]
         for option, content in ("config", config), ("catalog", catalog), ("state", states):
@@ -108,10 +110,6 @@ def running_source(
             yield SourceRun(process, Path(name), progress)
         finally:
             _end(process)
-
-
-def _log_file(folder: Path) -> IO[bytes]:
-    return (folder / "stderr").open("wb")
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

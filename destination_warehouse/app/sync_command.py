@@ -57,29 +57,14 @@ def sync(
 
 def _sync_all(syncer: "Syncer", given: Path | None, limit: int | None) -> None:
     from destination_warehouse.app.remembered import recall
-    from destination_warehouse.app.source_process import SourceFailed
     from destination_warehouse.app.syncing import configs_to_use
 
     remembered = recall(syncer.destination.db)
     if remembered.exports and not remembered.configs and not given:
         syncer.progress.say("No Gmail account is connected, so this only finishes work on the imported mail.")
-        syncer.destination.load({"streams": []}, [], syncer.progress)
-        return
-    failures, paths = [], configs_to_use(syncer.destination.db, given)
-    for path in paths:
-        if not given and not path.exists():
-            failures.append(
-                f"The source config {path} is gone. Give its new path with --config, or --forget it."
-            )
-            continue
-        # One account's dead token must not keep the others from syncing.
-        try:
-            syncer.sync_config(path, limit)
-        except SourceFailed as failure:
-            is_ambiguous = len(paths) > 1 and str(path) not in str(failure)
-            failures.append(f"{path}: {failure}" if is_ambiguous else str(failure))
-    if failures:
-        raise WarehouseError(" ".join(failures))
+        syncer.finish_enriching()
+    else:
+        syncer.sync_configs(configs_to_use(syncer.destination.db, given), limit)
 
 
 def _forget(db: "Database", path: Path) -> None:

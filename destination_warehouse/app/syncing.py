@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -72,42 +72,34 @@ class Syncer:
     progress: TerminalProgress
     environment: Mapping[str, str] = field(default_factory=dict)
 
-    def sync_config(self, path: Path, limit: int | None) -> None:
-        """Syncs the mailboxes of a source config, and remembers where it is."""
-        db, config = self.destination.db, read_source_config(path)
-        named = source_settings.parse_config(config).mailboxes
-        # Before the run, so that a bare `sync` continues it even after a kill.
-        with remembering(db) as remembered:
-            is_new = str(path) not in remembered.configs
-            remembered.configs.setdefault(str(path), [])
-        seen: set[str] = set()
+    def sync_configs(self, paths: Sequence[Path], limit: int | None) -> None:
+        """One config's fault, such as a dead token, does not keep the others from syncing."""
+        if len(paths) == 1:
+            self._sync_config(paths[0], limit)
+            return
+        # All mail first: embedding one account's backlog can take hours.
+        fetcher = replace(self, destination=replace(self.destination, skip_embedding=True))
         failures = []
-        for part in self._seeded(config | ({"message_limit": limit} if limit else {})):
+        for path in paths:
             try:
-                self.run(part, "Fetching", seen)
+                fetcher._sync_config(path, limit)
             except SourceFailed as failure:
-                failures.append(str(failure))
-        with remembering(db) as remembered:
-            if seen or not failures:
-                remembered.add_config(path, {*named, *seen} or remembered.configs[str(path)])
-            elif is_new:
-                del remembered.configs[str(path)]
+                failures.append(str(failure) if str(path) in str(failure) else f"{path}: {failure}")
+        if not self.destination.skip_embedding:
+            self.finish_enriching()
         if failures:
             raise SourceFailed(" ".join(failures))
 
     def import_files(self, paths: Sequence[Path], mailbox: str, *, include_spam_and_trash: bool) -> None:
-        from source_gmail.takeout.reader import check_export
-
         config = _with_export({"include_spam_and_trash": include_spam_and_trash}, mailbox, paths)
         try:
-            mailbox = source_settings.parse_config(config).takeout_mailbox or mailbox
+            source_settings.parse_config(config)
         except SourceError:
             raise WarehouseError("--mailbox must be one plain address, such as ada@example.com.") from None
-        with source_errors():
-            check_export(paths)
-        with remembering(self.destination.db) as remembered:
-            remembered.add_exports(mailbox, paths)
-        self.run(config, "Importing", set())
+        self._import(config)
+
+    def finish_enriching(self) -> None:
+        self.destination.load({"streams": []}, [], self.progress)
 
     def run(self, config: Config, task: str, seen: set[str]) -> None:
         """One `source-gmail read | destination-warehouse write`. Adds the mailboxes that spoke to `seen`."""
@@ -117,6 +109,44 @@ class Syncer:
         seen |= source.mailboxes
         if source.failure:
             raise source.failure
+
+    def _sync_config(self, path: Path, limit: int | None) -> None:
+        db = self.destination.db
+        if not path.exists() and str(path) in recall(db).configs:
+            raise SourceFailed(f"The config {path} is gone. Give its new path with --config, or --forget it.")
+        config = read_source_config(path) | ({"message_limit": limit} if limit else {})
+        settings = source_settings.parse_config(config)
+        if not settings.credentials:
+            self._import(config)
+            return
+        # Before the run, so that a bare `sync` continues it even after a kill.
+        with remembering(db) as remembered:
+            is_new = str(path) not in remembered.configs
+            known = remembered.configs.setdefault(str(path), [])
+        seen: set[str] = set()
+        failures = []
+        for part in self._seeded(config):
+            try:
+                self.run(part, "Fetching", seen)
+            except SourceFailed as failure:
+                failures.append(str(failure))
+        with remembering(db) as remembered:
+            if seen or not failures:
+                remembered.add_config(path, {*settings.mailboxes, *seen} or known)
+            elif is_new:
+                remembered.configs.pop(str(path), None)
+        if failures:
+            raise SourceFailed(" ".join(failures))
+
+    def _import(self, config: Config) -> None:
+        from source_gmail.takeout.reader import check_export
+
+        settings = source_settings.parse_config(config)
+        with source_errors():
+            check_export(settings.takeout_path)
+        with remembering(self.destination.db) as remembered:
+            remembered.add_exports(str(settings.takeout_mailbox), settings.takeout_path)
+        self.run(config, "Importing", set())
 
     def _seeded(self, config: Config) -> list[Config]:
         """The config, with the exports that were imported for its mailboxes. A run can take only one."""

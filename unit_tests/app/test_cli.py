@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from destination_warehouse.app.cli import COMMANDS, build_app
+from destination_warehouse.app.cli import COMMANDS, build_app, main
 from destination_warehouse.app.progress import TerminalProgress
 from destination_warehouse.app.status_command import parse_age
 from destination_warehouse.errors import WarehouseError
@@ -52,6 +52,18 @@ def test_no_command_module_imports_anything_heavy():
     ).stdout
     heavy = {"airbyte_cdk", "duckdb", "googleapiclient", "numpy", "pandas", "pyarrow", "pydantic", "torch"}
     assert not heavy & set(loaded.split())
+
+
+def test_an_unexpected_error_does_not_quote_mail(monkeypatch, capsys):
+    def fail(text):
+        raise ValueError("Dear Ada, the password is")
+
+    monkeypatch.delenv("GMAIL_WAREHOUSE_DEBUG", raising=False)
+    monkeypatch.setattr("destination_warehouse.app.status_command.parse_age", fail)
+    with pytest.raises(SystemExit, match="1"):
+        main(["status", "--max-age", "1h"])
+    [line] = capsys.readouterr().err.splitlines()
+    assert "ValueError in fail" in line and "Ada" not in line
 
 
 @pytest.mark.parametrize(
