@@ -42,6 +42,7 @@ _CONTROL_CODE = re.compile(rb"\xc2[\x80-\x9f]")
 # RFC 2046 section 4.1.4 reads an unknown kind of text as plain. These kinds are not for reading.
 _DATA_AS_TEXT = re.compile(r"text/.*(?:.html|calendar|card|css|directory|headers|javascript|rtf|xml)")
 _ENRICHED_MARKUP = re.compile(r"<param>[^<]*+</param>|<(<)|</?[\w-]{1,60}>", re.IGNORECASE)
+_FORWARD_LINE = "---------- Forwarded message ---------"
 _LONGEST_STUB = 800
 _LONGEST_TYPE = 255
 _LARGEST_SIZE = 2**63 - 1
@@ -66,6 +67,7 @@ class _Piece(NamedTuple):
 @dataclass(slots=True)
 class _Walk:
     attachments: list[Attachment] = field(default_factory=list)
+    attached_messages: list[dict[str, Any]] = field(default_factory=list)
     parts: int = 0
     html_tags_left: int = MAX_HTML_TAGS
     html_chars_left: int = MAX_HTML_CHARS
@@ -76,11 +78,26 @@ class _Walk:
 def read_body(payload: dict[str, Any], headers: Headers) -> Body:
     walk = _Walk()
     pieces = _pieces(payload, headers, "", "", 0, walk)
-    body_text = "\n\n".join(filter(None, (_readable(piece, walk) for piece in pieces)))
-    if not body_text:
-        body_text = next((invite_to_text(piece.calendar) for piece in pieces if piece.calendar), "")
+    attachments = tuple(walk.attachments)
+    body_text = (
+        _joined(pieces, walk)
+        or next((invite_to_text(piece.calendar) for piece in pieces if piece.calendar), "")
+        or "\n\n".join([_as_forward(message, walk) for message in tuple(walk.attached_messages)])
+    )
     html = "\n".join(piece.html for piece in pieces if piece.html)
-    return Body(body_text, html or None, tuple(walk.attachments), walk.is_encrypted, walk.is_truncated)
+    return Body(body_text, html or None, attachments, walk.is_encrypted, walk.is_truncated)
+
+
+def _joined(pieces: list[_Piece], walk: _Walk) -> str:
+    return "\n\n".join(filter(None, [_readable(piece, walk) for piece in pieces]))
+
+
+def _as_forward(message: dict[str, Any], walk: _Walk) -> str:
+    """Laid out as Gmail forwards, so that the text can be found and still is not taken for the sender's."""
+    headers = read_headers(message.get("headers"))
+    shown = [name for name in ("from", "date", "subject", "to") if headers.get(name)]
+    lines = [_FORWARD_LINE, *(f"{name.title()}: {one_line(headers[name])}" for name in shown)]
+    return "\n".join([*lines, "", _joined(_pieces(message, headers, "", "", 1, walk), walk)]).rstrip()
 
 
 def _readable(piece: _Piece, walk: _Walk) -> str:
@@ -115,6 +132,8 @@ def _pieces(
 ) -> list[_Piece]:
     mime_type = _mime_type(part, headers)
     children = _children(part)
+    if mime_type == "message/rfc822":
+        walk.attached_messages += children[:1]
     if not children or mime_type.startswith("message/"):
         return _leaf(part, headers, mime_type, part_id, parent_type, walk)
     walk.is_encrypted |= mime_type == "multipart/encrypted"
@@ -140,7 +159,7 @@ def _merge_alternatives(alternatives: list[list[_Piece]], walk: _Walk) -> _Piece
         if any(piece.html for piece in pieces):
             html = "\n".join(piece.html for piece in pieces if piece.html)
             if not plain and any(piece.plain.strip() for piece in pieces):
-                plain = "\n\n".join(filter(None, (_readable(piece, walk) for piece in pieces)))
+                plain = _joined(pieces, walk)
         elif not plain.strip():
             plain = "\n\n".join(piece.plain for piece in pieces if piece.plain)
         calendar = next((piece.calendar for piece in pieces if piece.calendar), calendar)

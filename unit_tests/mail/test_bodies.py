@@ -43,6 +43,14 @@ def test_an_attached_message_is_not_the_body():
     assert copy.attachments == (Attachment("1", "old.eml", "message/rfc822", 5, False),)
 
 
+def test_a_mail_that_only_wraps_another_reads_as_a_forward():
+    inner = multipart("mixed", text("Inner words"), file("a.pdf", "application/pdf"))
+    inner["headers"] = [{"name": "From", "value": "Ann <ann@x.com>"}, {"name": "Subject", "value": "Old"}]
+    copy = parsed(multipart("mixed", text(""), {"mimeType": "message/rfc822", "parts": [inner]}))
+    assert copy.body_text.endswith("\nFrom: Ann <ann@x.com>\nSubject: Old\n\nInner words")
+    assert (copy.new_text, len(copy.attachments)) == ("", 1)
+
+
 @pytest.mark.parametrize(
     ("parameters", "content", "expected"),
     [
