@@ -40,6 +40,7 @@ class ThreadMessage:
     category: str | None
     mailboxes: tuple[str, ...]
     all_label_ids: tuple[str, ...]
+    is_forward: bool
     is_draft: bool
     is_deleted: bool
     url: str

@@ -7,7 +7,9 @@ from destination_warehouse.models.catalog import public_tables
 from destination_warehouse.store.database import Database
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "tables.md"
-MARK = "<!-- The rest is generated from models/tables by `python -m integration_tests.tables.reference`. -->\n"
+MARK = (
+    "<!-- The rest is generated from models/tables by `python -m integration_tests.tables.reference`. -->\n"
+)
 
 # Within a section, in reading order. A table that is not named here goes last.
 SECTIONS = {

@@ -12,6 +12,7 @@ select
     messages.sender_name,
     messages.mailboxes,
     messages.all_label_ids,
+    messages.is_forward,
     messages.is_draft,
     messages.is_deleted,
     categories.category

@@ -12,7 +12,7 @@ select
     subject,
     sender_email,
     sender_name,
-    null::varchar as press_title,
+    press_title,
     is_forward,
     is_list,
     is_automated or is_marketing as is_bulk,
