@@ -50,7 +50,7 @@ def demo(
         has_vectors = _sync_sample(database, embed=not no_embed)
         query = QUERY_BY_MEANING if has_vectors else QUERY_BY_WORDS
         _heading(f'Search: "{query}"')
-        search(query=query, mode="hybrid" if has_vectors else "keyword", limit=3, db=db)
+        search(query=[query], mode="hybrid" if has_vectors else "keyword", limit=3, db=db)
         _show_sql(database)
         _show_categories(database)
         _show_sender(database)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from destination_warehouse.app.options import DEFAULT_DB, DbOption
-from destination_warehouse.app.terminal import plain, safe
+from destination_warehouse.app.terminal import local_time, plain, safe
 from destination_warehouse.search.results import SearchResult
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _LONGEST_HEADER = 200
 
 
 def search(
-    query: Annotated[str, typer.Argument(help="Words and operators, as in Gmail's search box.")],
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Words and operators, as in Gmail's search box.")],
     mode: Annotated[
         Literal["hybrid", "keyword", "semantic"], typer.Option(help="Rank by words, by meaning, or by both.")
     ] = "hybrid",
@@ -40,7 +40,7 @@ def search(
     """
     from destination_warehouse.search.searcher import Searcher
 
-    results = Searcher(db, _Notes()).search(query, limit, mode)
+    results = Searcher(db, _Notes()).search(" ".join(query), limit, mode)
     if as_json:
         # Escaping all but ASCII also keeps a terminal from obeying what a header holds.
         print(json.dumps([asdict(result) for result in results], indent=2, default=datetime.isoformat))
@@ -87,17 +87,10 @@ def _byline(result: SearchResult) -> "Text":
     address = result.sender_email or "(no sender)"
     sender = f"{result.sender_name[:_LONGEST_HEADER]} <{address}>" if result.sender_name else address
     byline = safe(sender, style="cyan")
-    byline.append(f"  {_local_time(result.sent_at)}", style="green")
+    byline.append(f"  {local_time(result.sent_at)}", style="green")
     if result.is_deleted:
         byline.append("  deleted from Gmail", style="red")
     return byline
-
-
-def _local_time(moment: datetime | None) -> str:
-    if moment is None:
-        return "(no date)"
-    # Windows has no local time for dates far from ours.
-    return f"{moment.astimezone() if 1970 < moment.year < 3000 else moment:%Y-%m-%d %H:%M}"
 
 
 def _highlighted(result: SearchResult) -> "Text":

@@ -18,6 +18,7 @@ SCHEMA = (
     .add_integer_field("email_id", indexed=True, fast=True)
     .add_integer_field("sent_at", fast=True)
     .add_integer_field("size", fast=True)
+    .add_integer_field("recency", fast=True)
     # Exact values, each as `kind:value`.
     .add_text_field("tags", tokenizer_name="raw", index_option="basic")
     # Every word of the headers and the body, quotes included, as written and in order.
@@ -80,6 +81,7 @@ def to_document(entry: Entry) -> Document:
     document = Document()
     document.add_integer("email_id", standing.email_id)
     document.add_integer("size", standing.size)
+    document.add_integer("recency", min(max(standing.sent_at or 0, 2**30), 2**31))
     if standing.sent_at is not None:
         document.add_integer("sent_at", standing.sent_at)
     for tag in _tags(standing, content):

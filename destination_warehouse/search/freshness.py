@@ -81,7 +81,7 @@ class Indexes:
 
         update = indexing.update_keyword_index if home.kind == "keywords" else indexing.update_vector_index
         try:
-            update(Database(self._warehouse), self._progress)
+            update(Database(self._warehouse, patient=not can_serve), self._progress)
         except WarehouseBusy:
             if not can_serve:
                 raise

@@ -96,6 +96,11 @@ class KeywordIndex:
     def best(self, query: Query, limit: int) -> list[Hit]:
         return self._hits(self._searcher.search(query, self._at_most(limit), count=False).hits)
 
+    def best_and_latest(self, query: Query, limit: int) -> list[Hit]:
+        """Of a thousand equal receipts, the latest. Tantivy weights by a logarithm: about 0.1% a year."""
+        found = self._searcher.search(query, self._at_most(limit), count=False, weight_by_field="recency")
+        return self._hits(found.hits)
+
     def newest(self, query: Query, limit: int) -> list[Hit]:
         found = self._searcher.search(query, self._at_most(limit), count=False, order_by_field="sent_at")
         return self._hits([(0.0, address) for _, address in found.hits])

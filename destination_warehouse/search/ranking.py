@@ -67,9 +67,9 @@ class Ranker:
         strict = self.filter.query(
             *map(self.filter.matching, needed), scored_by=rough if needed else optional
         )
-        hits = self.index.best(strict, depth)
+        hits = self.index.best_and_latest(strict, depth)
         if needed and not hits:
-            hits = self.index.best(self.filter.query(scored_by=rough), depth)
+            hits = self.index.best_and_latest(self.filter.query(scored_by=rough), depth)
         return _in_order(map(Ranked, self._scored_finely([hit.email_id for hit in hits])))
 
     def by_meaning(self, meaning: Meaning, depth: int) -> list[Ranked]:
@@ -82,7 +82,7 @@ class Ranker:
 
     def by_both(self, meaning: Meaning, depth: int) -> list[Ranked]:
         """Each half puts candidates forward, and then both halves score every candidate."""
-        by_words = self.index.best(self.filter.query(scored_by=self.scoring.rough()), depth)
+        by_words = self.index.best_and_latest(self.filter.query(scored_by=self.scoring.rough()), depth)
         nearest = self._nearest(meaning, depth)
         unseen = {hit.email_id for hit in by_words} - nearest.keys()
         neighbours = nearest | meaning.vectors.nearest(
