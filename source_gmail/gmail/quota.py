@@ -1,9 +1,8 @@
 """Gmail's prices and budgets, and the pacing that stays within them."""
 
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from source_gmail.clock import Clock, Stopped
@@ -21,8 +20,8 @@ _PRICES = {
     "history.list": (2, 2, 2),
 }
 # Gmail counts in fixed minutes whose start is unknown, so no trailing minute may exceed the budget.
-# The extra second allows for calls that arrive closer together than they were sent.
-_WINDOW_SECONDS = 61.0
+# A call counts from when it is sent until a minute after its answer, whenever Gmail may have seen it.
+_WINDOW_SECONDS = 60.0
 _BUCKET_SECONDS = 0.25
 MAX_IN_FLIGHT = 20  # batch parts count too; Gmail starts to refuse near 25
 _SUCCESSES_PER_WIDENING = 300
@@ -59,19 +58,19 @@ class Tier:
             self.known = tier
 
 
-@dataclass
-class _Bucket:
-    expires_at: float
-    units: dict[str, int] = field(default_factory=lambda: dict.fromkeys(BUDGETS, 0))
+def _units(calls: Sequence[Call]) -> Counter[str]:
+    """By both tiers, so that the last minute can be priced anew when the tier is learnt."""
+    return Counter({tier: sum(call.price(tier) for call in calls) for tier in BUDGETS})
 
-    def add(self, call: Call, sign: int = 1) -> None:
-        for tier in BUDGETS:
-            self.units[tier] += sign * call.price(tier)
+
+class _Bucket(NamedTuple):
+    expires_at: float
+    units: Counter[str]
 
 
 class Permit(NamedTuple):
     size: int
-    bucket: _Bucket
+    units: Counter[str]
     setbacks: int  # how many there had been, so that refusals of calls sent together count once
 
 
@@ -82,6 +81,7 @@ class Pacer:
         self.tier, self._clock, self._stop = tier, clock, stop
         self._changed = threading.Condition()
         self._window: deque[_Bucket] = deque()
+        self._spent: Counter[str] = Counter()  # in the window and in flight
         self._in_flight, self._width = 0, MAX_IN_FLIGHT
         self._paused_until = float("-inf")
         self._setbacks = self._strikes = self._successes = 0
@@ -91,13 +91,16 @@ class Pacer:
         while not self._stop.is_set():
             with self._changed:
                 now = self._clock.now()
-                # After a refusal for quota, one call at a time finds out whether it is back.
-                room = (1 if self._strikes else self._width) - self._in_flight
-                if room <= 0:
-                    self._changed.wait(0.1)
+                while self._window and self._window[0].expires_at <= now:
+                    self._spent.subtract(self._window.popleft().units)
+                if now >= self._paused_until and (size := self._allowed(calls)):
+                    permit = Permit(size, _units(calls[:size]), self._setbacks)
+                    self._in_flight += size
+                    self._spent.update(permit.units)
+                    return permit
+                if self._in_flight:
+                    self._changed.wait(_BUCKET_SECONDS)
                     continue
-                if now >= self._paused_until and (size := self._affordable(calls[:room], now)):
-                    return self._charge(calls[:size], now)
                 wake_at = self._paused_until if now < self._paused_until else self._window[0].expires_at
             self._clock.sleep_until(wake_at, self._stop)
         raise Stopped
@@ -105,24 +108,22 @@ class Pacer:
     def release(self, permit: Permit, accepted: int) -> None:
         with self._changed:
             self._in_flight -= permit.size
+            expires_at = self._clock.now() + _WINDOW_SECONDS
+            if not self._window or self._window[-1].expires_at < expires_at:
+                self._window.append(_Bucket(expires_at + _BUCKET_SECONDS, Counter()))
+            self._window[-1].units.update(permit.units)
             if accepted and permit.setbacks == self._setbacks:
-                self._strikes = 0
-                self._successes += accepted
-            if self._successes >= _SUCCESSES_PER_WIDENING:
-                self._successes, self._width = 0, min(self._width + 1, MAX_IN_FLIGHT)
-            if not self.tier.known and accepted and self._spent("2026") > 3 * BUDGETS["2026"]:
-                self.tier.learn("legacy")  # more than even two of the other tier's minutes would allow
+                self._note_successes(accepted)
             self._changed.notify_all()
 
     def pause(self, permit: Permit, call: Call, seconds: float | None, named_tier: str | None) -> bool:
         """Gmail refused the call for quota: hold back every other too. True if that is news."""
         with self._changed:
-            permit.bucket.add(call, -1)
-            if is_news := permit.setbacks == self._setbacks:
-                self._setbacks += 1
-                self._strikes += 1
-            wait = seconds or backoff(self._strikes)
-            self._paused_until = max(self._paused_until, self._clock.now() + wait)
+            is_news = self._note_refusal(permit, call)
+            self._strikes += is_news
+            if is_news or seconds:
+                wait = seconds or backoff(self._strikes)
+                self._paused_until = max(self._paused_until, self._clock.now() + wait)
             if named_tier:
                 self.tier.learn(named_tier)
             elif self._strikes >= _STRIKES_TO_INFER_TIER and not self.tier.known and self._is_spent_as_2026():
@@ -132,33 +133,37 @@ class Pacer:
     def thin_out(self, permit: Permit, call: Call) -> None:
         """Gmail refused the call as one too many at once. Other apps on the mailbox share that cap."""
         with self._changed:
-            permit.bucket.add(call, -1)
-            if permit.setbacks == self._setbacks:
-                self._setbacks += 1
+            if self._note_refusal(permit, call):
                 self._successes, self._width = 0, max(min(self._width, self._in_flight) // 2, 1)
 
-    def _is_spent_as_2026(self) -> bool:
-        return 0.9 * BUDGETS["2026"] <= self._spent("2026") <= 2.1 * BUDGETS["2026"]
-
-    def _spent(self, tier: str) -> int:
-        return sum(bucket.units[tier] for bucket in self._window)
-
-    def _affordable(self, calls: Sequence[Call], now: float) -> int:
-        while self._window and self._window[0].expires_at <= now:
-            self._window.popleft()
+    def _allowed(self, calls: Sequence[Call]) -> int:
+        # After a refusal for quota, one call at a time finds out whether it is back.
+        room = max((1 if self._strikes else self._width) - self._in_flight, 0)
         tier = self.tier.assumed
-        left = self.tier.budget(tier) - self._spent(tier)
-        for index, call in enumerate(calls):
+        left = self.tier.budget(tier) - self._spent[tier]
+        for index, call in enumerate(calls[:room]):
             left -= call.price(tier)
             if left < 0:
                 # A call dearer than the whole budget goes when nothing else has been spent.
-                return index if self._window else max(index, 1)
-        return len(calls)
+                return index if self._spent[tier] else max(index, 1)
+        return min(len(calls), room)
 
-    def _charge(self, calls: Sequence[Call], now: float) -> Permit:
-        if not self._window or self._window[-1].expires_at < now + _WINDOW_SECONDS - _BUCKET_SECONDS:
-            self._window.append(_Bucket(now + _WINDOW_SECONDS))
-        for call in calls:
-            self._window[-1].add(call)
-        self._in_flight += len(calls)
-        return Permit(len(calls), self._window[-1], self._setbacks)
+    def _note_successes(self, count: int) -> None:
+        self._strikes = 0
+        self._successes += count
+        if self._successes >= _SUCCESSES_PER_WIDENING:
+            self._successes, self._width = 0, min(self._width + 1, MAX_IN_FLIGHT)
+        if not self.tier.known and self._spent["2026"] > 3 * BUDGETS["2026"]:
+            self.tier.learn("legacy")  # more than two adjacent minutes of the other tier would allow
+
+    def _note_refusal(self, permit: Permit, call: Call) -> bool:
+        refund = _units([call])
+        permit.units.subtract(refund)
+        self._spent.subtract(refund)
+        is_news = permit.setbacks == self._setbacks
+        self._setbacks += is_news
+        return is_news
+
+    def _is_spent_as_2026(self) -> bool:
+        """For a lasting refusal that names no tier. The trailing minute spans up to two of Gmail's."""
+        return 0.9 * BUDGETS["2026"] <= self._spent["2026"] <= 2.1 * BUDGETS["2026"]
