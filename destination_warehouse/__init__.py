@@ -1,0 +1,25 @@
+"""An Airbyte destination that turns Gmail records into tables and search."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from destination_warehouse.destination import DestinationWarehouse
+    from destination_warehouse.errors import WarehouseBusy, WarehouseError
+    from destination_warehouse.warehouse import Warehouse
+
+__all__ = ["DestinationWarehouse", "Warehouse", "WarehouseBusy", "WarehouseError"]
+
+_MODULES = {
+    "DestinationWarehouse": "destination",
+    "Warehouse": "warehouse",
+    "WarehouseBusy": "errors",
+    "WarehouseError": "errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Importing Airbyte's CDK takes longer than a whole search may.
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

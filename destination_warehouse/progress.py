@@ -1,6 +1,7 @@
 """How long work reports on itself, without knowing who is listening."""
 
 import logging
+import time
 from typing import Protocol
 
 logger = logging.getLogger("airbyte")
@@ -19,3 +20,21 @@ class QuietProgress:
 
     def warn(self, message: str) -> None:
         logger.warning(message)
+
+
+class LoggedProgress(QuietProgress):
+    """For a connector, whose only voice is its log."""
+
+    SECONDS_BETWEEN_LINES = 30.0
+
+    def __init__(self) -> None:
+        self._marks: dict[str, tuple[float, int]] = {}
+
+    def update(self, task: str, done: int, total: int | None) -> None:
+        now = time.monotonic()
+        then, done_then = self._marks.setdefault(task, (now, done))
+        if now - then >= self.SECONDS_BETWEEN_LINES and done > done_then:
+            self._marks[task] = now, done
+            rate = (done - done_then) / (now - then)
+            outlook = f" of {total:,}, {(total - done) / rate / 60:.0f} min left" if total else ""
+            logger.info(f"{task}: {done:,}{outlook}, {rate:,.0f} a second")

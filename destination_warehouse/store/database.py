@@ -28,7 +28,9 @@ _FULL = ("no space left", "not enough space", "disk quota exceeded", "file too l
 class Database:
     """A warehouse file. Holds nothing open between uses, so other programs can have it."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, patient: bool = True) -> None:
+        """Unless `patient`, a file that an outside program holds is refused at once."""
+        self._patience = OUTSIDE_LOCK_WAIT_SECONDS if patient else 0
         self.path = Path(path).expanduser().resolve()
         self._is_checked = False
 
@@ -139,7 +141,7 @@ class Database:
             patiently = Retrying(
                 retry=retry_if_exception(lambda error: _mentions(error, _LOCKED)),
                 wait=wait_exponential(multiplier=0.02, max=0.5),
-                stop=stop_after_delay(OUTSIDE_LOCK_WAIT_SECONDS),
+                stop=stop_after_delay(self._patience),
                 reraise=True,
             )
             try:

@@ -22,18 +22,23 @@ def load_sql(package: str | None, name: str) -> str:
 
 
 def fetch_arrow(con: DuckDBPyConnection, query: str, params: Parameters = None) -> pa.Table:
-    result: Any = con.execute(query, params)
-    # DuckDB renamed the method after 1.4, the version that PyAirbyte pins.
-    return result.to_arrow_table() if hasattr(result, "to_arrow_table") else result.fetch_arrow_table()
+    result = con.sql(query, params=params)
+    # A statement that is not a query has no result.
+    return pa.table({}) if result is None else result.to_arrow_table()
 
 
 def fetch_column(con: DuckDBPyConnection, query: str, params: Parameters = None) -> list[Any]:
     return [row[0] for row in con.execute(query, params).fetchall()]
 
 
+def fetch_rows(con: DuckDBPyConnection, query: str, params: Parameters = None) -> list[tuple[Any, ...]]:
+    return con.execute(query, params).fetchall()
+
+
 def fetch_value(con: DuckDBPyConnection, query: str, params: Parameters = None) -> Any:
-    row = con.execute(query, params).fetchone()
-    return row[0] if row else None
+    # DuckDB 2 refuses other work on a connection until its last result has been read to the end.
+    rows = con.execute(query, params).fetchall()
+    return rows[0][0] if rows else None
 
 
 def quote_text(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Step one: keeps the newest version of each record."""

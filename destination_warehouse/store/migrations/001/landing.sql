@@ -13,6 +13,8 @@ create table _store.sync_states (
 
 -- One row per copy that any record has named. Versions are 24 digits; '' means that none was seen.
 create table _store.copy_states (
+    row_id bigint not null,  -- ascending, so that a scan for a few rows skips the rest
+    copy_key bigint not null,  -- a hash of the next two
     mailbox varchar not null,
     gmail_id varchar not null,
     gmail_thread_id varchar,

@@ -35,6 +35,7 @@ create table _store.copy_facts (
     is_encrypted boolean not null,
     is_truncated boolean not null,
     is_from_own_address boolean not null,
+    press_title varchar,
     participants struct(
         role varchar, "position" integer, email varchar, address varchar, name varchar,
         participant_raw varchar, domain varchar, organization varchar
@@ -49,14 +50,14 @@ create table _store.copy_facts (
     thread_hash varchar,
     recipient_set_hash varchar,
     lookalike_hash varchar,
-    -- What identity and threading compare; see models/evidence.py.
-    id_key bigint not null,
+    -- What identity and threading compare; see models/keys.py.
+    id_key bigint,
     content_key bigint not null,
+    relay_key bigint not null,
     text_key bigint not null,
     recipients_key bigint not null,
     gmail_thread_key bigint,
-    reference_keys bigint[] not null,
-    opening varchar not null
+    reference_keys bigint[] not null
 );
 
 -- Where each modelled copy belongs. A cluster is a set of copies whose placement no other copy can affect.
@@ -93,6 +94,7 @@ create table _store.messages (
     raw_subject varchar not null,
     sender_email varchar,
     sender_name varchar,
+    press_title varchar,
     size_estimate bigint,
     auto_submitted_header varchar,
     precedence_header varchar,

@@ -1,0 +1,3 @@
+from destination_warehouse.run import run
+
+run()

@@ -1,0 +1,32 @@
+"""Step three: everything that is derived from the modelled tables. Each part does only what is missing."""
+
+from destination_warehouse.config import DestinationConfig
+from destination_warehouse.progress import Progress
+from destination_warehouse.store.database import Database
+from destination_warehouse.store.purge import finish_purge
+
+
+def enrich(db: Database, config: DestinationConfig, progress: Progress) -> None:
+    from destination_warehouse.enrich.categories.classify import classify
+    from destination_warehouse.search.indexing import update_keyword_index, update_vector_index
+
+    finish_purge(db)
+    update_keyword_index(db, progress)
+    if config.embed:
+        from destination_warehouse.enrich.embedding import embed_missing
+
+        embed_missing(
+            db,
+            config.embedding_model,
+            progress,
+            ray_address=config.ray_address or None,
+            on_batch=lambda: update_vector_index(db, progress),
+        )
+    classify(db, config.classification, progress)
+    # A category is searchable, so the keyword index has more to catch up on.
+    update_keyword_index(db, progress)
+    update_vector_index(db, progress)
+    if config.parquet_path:
+        from destination_warehouse.store.parquet import export_parquet
+
+        export_parquet(db, config.parquet_path, progress)

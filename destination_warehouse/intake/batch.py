@@ -1,0 +1,43 @@
+"""Everything that one transaction will commit."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from destination_warehouse.models.contents import Reading
+from destination_warehouse.protocol import Message
+from destination_warehouse.store.landing.copy_state import CopyKey, CopyState
+from destination_warehouse.store.landing.listings import Inventory, Roster
+from destination_warehouse.store.landing.other_records import OtherRecord
+from destination_warehouse.store.states import merge_state
+
+MOST_ROWS = 5000
+MOST_BYTES = 48 * 2**20
+
+
+@dataclass(slots=True)
+class Batch:
+    claims: dict[CopyKey, CopyState] = field(default_factory=dict)
+    records: dict[CopyKey, bytes] = field(default_factory=dict)
+    readings: dict[CopyKey, Reading] = field(default_factory=dict)
+    inventories: list[Inventory] = field(default_factory=list)
+    rosters: list[Roster] = field(default_factory=list)
+    other_records: list[OtherRecord] = field(default_factory=list)
+    states: dict[str, dict[str, Any]] = field(default_factory=dict)
+    acknowledgements: list[Message] = field(default_factory=list)
+    size: int = 0
+
+    @property
+    def rows(self) -> int:
+        return len(self.claims) + len(self.inventories) + len(self.rosters) + len(self.other_records)
+
+    @property
+    def is_full(self) -> bool:
+        return self.size >= MOST_BYTES or self.rows + len(self.acknowledgements) >= MOST_ROWS
+
+    def add_claim(self, claim: CopyState) -> bool:
+        """Says whether the claim's record is now the one to store."""
+        held = self.claims.setdefault(claim.key, claim)
+        return claim.record_hash is not None if held is claim else held.merge(claim)
+
+    def add_state(self, stream: str, state: dict[str, Any]) -> None:
+        self.states[stream] = merge_state(self.states.get(stream), state)

@@ -1,0 +1,75 @@
+"""One run of the destination: land and model each batch, acknowledge it, then enrich."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from destination_warehouse import maintenance
+from destination_warehouse.commits import commit_batch
+from destination_warehouse.config import DestinationConfig
+from destination_warehouse.enrichment import enrich
+from destination_warehouse.intake.batcher import batches
+from destination_warehouse.intake.interpreter import Interpreter
+from destination_warehouse.mail.addresses import canonical_email
+from destination_warehouse.progress import Progress, QuietProgress
+from destination_warehouse.protocol import Message
+from destination_warehouse.search.indexing import update_keyword_index
+from destination_warehouse.store.database import Database
+from destination_warehouse.store.settings import put_setting, take_numbers
+
+
+def load(
+    config: DestinationConfig,
+    catalog: Mapping[str, Any],
+    messages: Iterable[Message],
+    progress: Progress | None = None,
+    *,
+    skip_embedding: bool = False,
+) -> Iterator[Message]:
+    """Yields each state message once everything before it is committed.
+
+    `skip_embedding` holds for this run alone, whereas the warehouse remembers `config`.
+    """
+    progress = progress or QuietProgress()
+    db = Database(config.path)
+    check_inputs(db, config)
+    with db.writer():
+        interpreter = Interpreter(catalog, config.default_mailbox, _begin_run(db, config))
+        maintenance.model_unread_copies(db, config.deleted_mail, progress)
+        maintenance.apply_deleted_mail(db, config.deleted_mail)
+        for batch in batches(messages, interpreter.add):
+            if batch.rows or batch.states:
+                with db.write() as con:
+                    commit_batch(con, batch, config.deleted_mail)
+            yield from batch.acknowledgements
+            has_mail = bool(batch.claims)
+            # The next batch is already filling; holding this one too would double the memory.
+            del batch
+            if has_mail:
+                update_keyword_index(db, QuietProgress())
+        for stream, count in interpreter.misfits.items():
+            progress.warn(
+                f"{count:,} records of the stream {stream} lack a key or are not valid JSON. "
+                "They are kept in the table raw_records."
+            )
+        maintenance.replace_rows(db, list(interpreter.evidence.replacements()), config.deleted_mail)
+        enrich(db, config.model_copy(update={"embed": False}) if skip_embedding else config, progress)
+
+
+def check_inputs(db: Database, config: DestinationConfig) -> None:
+    """Refuses now what would otherwise fail only after hours of loading."""
+    if config.parquet_path:
+        from destination_warehouse.store.parquet import check_parquet_path
+
+        check_parquet_path(db, config.parquet_path)
+    if config.classification:
+        from destination_warehouse.enrich.categories.classify import check_files
+
+        check_files(config.classification)
+
+
+def _begin_run(db: Database, config: DestinationConfig) -> int:
+    with db.write() as con:
+        put_setting(con, "config", config.to_remember())
+        put_setting(con, "internal_domains", config.internal_domains)
+        put_setting(con, "test_emails", sorted({canonical_email(address) for address in config.test_emails}))
+        return take_numbers(con, "run")

@@ -1,0 +1,1 @@
+delete from _store.thread_rosters

@@ -1,0 +1,48 @@
+"""The source's sync states, committed with the rows that they cover."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from destination_warehouse.store.database import Database
+from destination_warehouse.store.sql import fetch_rows, insert_rows
+
+
+def saved_states(db: Database) -> list[dict[str, Any]]:
+    """The states as a source takes them with `--state`."""
+    if not db.exists():
+        return []
+    with db.read() as con:
+        states = _load(con)
+    return [
+        {"type": "STREAM", "stream": {"stream_descriptor": {"name": stream}, "stream_state": state}}
+        for stream, state in states.items()
+    ]
+
+
+def save_states(con: DuckDBPyConnection, states: Mapping[str, Mapping[str, Any]]) -> None:
+    """Merges by mailbox, because several source configs may feed one warehouse."""
+    if not states:
+        return
+    merged = _load(con)
+    for stream, state in states.items():
+        merged[stream] = merge_state(merged.get(stream), state)
+    con.execute("delete from _store.sync_states")
+    insert_rows(con, "_store.sync_states", [(stream, json.dumps(state)) for stream, state in merged.items()])
+
+
+def merge_state(earlier: Mapping[str, Any] | None, later: Mapping[str, Any]) -> dict[str, Any]:
+    merged = {**later, "mailboxes": {**(earlier or {}).get("mailboxes", {}), **later["mailboxes"]}}
+    merged.pop("snapshot_complete", None)
+    return merged
+
+
+def forget_state(con: DuckDBPyConnection, stream: str) -> None:
+    con.execute("delete from _store.sync_states where stream = ?", [stream])
+
+
+def _load(con: DuckDBPyConnection) -> dict[str, Any]:
+    rows = fetch_rows(con, "select stream, state from _store.sync_states order by stream")
+    return {stream: json.loads(state) for stream, state in rows}
