@@ -25,7 +25,7 @@ class LlmConfig(BaseModel):
 
     base_url: str = Field(
         default="",
-        pattern=r"^(https?://\S+)?$",
+        pattern=r"^(https?://[^\s@]+)?$",
         title="Endpoint",
         description="An OpenAI-compatible endpoint. The sender, subject and start of each unsure message "
         "are sent there. Leave empty to keep all mail on this machine.",

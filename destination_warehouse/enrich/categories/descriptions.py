@@ -15,7 +15,7 @@ Encode = Callable[[Sequence[str]], np.ndarray]
 
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _STOP_STEMS = frozenset(stems(" ".join(ENGLISH_STOP_WORDS) + " s t d ll m ve ? ! 0:00"))
-_WORD_SHARE = 0.5
+_WORD_SHARE = 0.35
 _TEMPERATURE = 0.06
 # Where "none of these" stands, so that mail which is near no description comes out unsure.
 _NEARNESS_OF_NOTHING = 0.1

@@ -24,7 +24,7 @@ def remember(con: DuckDBPyConnection, config: ClassificationConfig) -> None:
 def settle(con: DuckDBPyConnection, given: ClassificationConfig | None) -> ClassificationConfig | None:
     """The settings for a load. Of the destination's and the command's, those that changed last hold."""
     config, last_given = remembered(con), get_setting(con, _LAST_GIVEN)
-    now_given = given and given.model_dump(exclude={"llm": {"api_key"}})
+    now_given = given and _storable(given)
     put_setting(con, _LAST_GIVEN, now_given)
     if given and (config is None or now_given != last_given):
         config = given

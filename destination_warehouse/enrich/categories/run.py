@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from destination_warehouse.config import remembered_config
 from destination_warehouse.enrich.categories.classify import classify_with
 from destination_warehouse.enrich.categories.config import UNSURE, ClassificationConfig
 from destination_warehouse.enrich.categories.examples import forget_examples, teach
@@ -16,6 +17,7 @@ from destination_warehouse.enrich.categories.scheme import load_scheme
 from destination_warehouse.enrich.categories.sheets import read_sheet
 from destination_warehouse.errors import WarehouseError
 from destination_warehouse.progress import Progress
+from destination_warehouse.search.indexing import update_keyword_index, update_vector_index
 from destination_warehouse.store.database import Database
 
 _BY_CATEGORY = (
@@ -93,4 +95,11 @@ def _changed(config: ClassificationConfig, changes: Mapping[str, Any]) -> Classi
 
 
 def _publish(db: Database, progress: Progress) -> None:
-    pass
+    """Brings the new categories to search and to Parquet, as the end of a sync would."""
+    update_keyword_index(db, progress)
+    update_vector_index(db, progress)
+    destination = remembered_config(db)
+    if destination and destination.parquet_path:
+        from destination_warehouse.store.parquet import export_parquet
+
+        export_parquet(db, destination.parquet_path, progress)
