@@ -57,7 +57,10 @@ def _chunk_ids(con: DuckDBPyConnection, condition: str, bound: int) -> np.ndarra
 
 def _dropped_rows(con: DuckDBPyConnection, held: VectorIndex, blank: Manifest | None) -> np.ndarray | None:
     """The live rows whose chunks have left, or None if the index had better be written anew."""
-    if replace(held.manifest, rows=0, dropped=0) != blank:
+    # A warehouse restored from a backup has not yet given out the latest ids.
+    if replace(held.manifest, rows=0, dropped=0) != blank or held.last_chunk_id > get_setting(
+        con, "chunk_id", 0
+    ):
         return None
     # Ids only rise and are never reused, so an equal count means that none has left.
     kept = fetch_value(con, "select count(*) from _store.chunks where chunk_id <= ?", [held.last_chunk_id])
@@ -67,13 +70,7 @@ def _dropped_rows(con: DuckDBPyConnection, held: VectorIndex, blank: Manifest | 
         return None
     is_gone = ~np.isin(held.chunk_ids, _chunk_ids(con, "chunk_id <= ?", held.last_chunk_id))
     is_gone[held.dropped_rows] = False
-    # A warehouse restored from a backup has chunks that the index has dropped, or lacks its latest.
-    is_restored = kept + is_gone.sum() != held.manifest.live_rows or held.last_chunk_id > _last_id_given(con)
-    return None if is_restored else np.flatnonzero(is_gone)
-
-
-def _last_id_given(con: DuckDBPyConnection) -> int:
-    return int(get_setting(con, "chunk_id", 0))
+    return np.flatnonzero(is_gone) if kept + is_gone.sum() == held.manifest.live_rows else None
 
 
 def _add_chunks(db: Database, folder: Path, manifest: Manifest, ids: np.ndarray, progress: Progress) -> None:

@@ -109,7 +109,22 @@ def test_a_mistake_is_refused_with_advice(query, advice):
         parse(query, NOW)
 
 
-PIECES = ["from:", "after:", "older_than:", "999999y", "0001", "OR", "-", '"', "(", ")", "{", " ", "a", "\ud800"]
+PIECES = [
+    "from:",
+    "after:",
+    "older_than:",
+    "999999y",
+    "0001",
+    "OR",
+    "-",
+    '"',
+    "(",
+    ")",
+    "{",
+    " ",
+    "a",
+    "\ud800",
+]
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

@@ -1,0 +1,52 @@
+import json
+import re
+
+
+def test_a_result_shows_subject_sender_date_snippet_and_link(cli, embedded):
+    code, out, _ = cli("search", "forty", "--limit", 1, "--db", embedded.path)
+
+    subject, byline, snippet, link = (line.strip() for line in out.strip().splitlines())
+    assert (code, subject) == (0, "1. Budget for spring")
+    assert re.fullmatch(r"María Núñez <maria@acme\.example>  2024-01-1[01] \d\d:\d\d", byline)
+    assert snippet == "We have forty thousand to spend on the spring campaign."
+    assert link == "https://mail.google.com/mail/?authuser=ana@example.com#all/budget"
+
+
+def test_json_is_a_list_of_the_python_results(cli, embedded):
+    _, out, _ = cli("search", "parcel", "--mode", "keyword", "--json", "--db", embedded.path)
+
+    printed, results = json.loads(out), embedded.search_emails("parcel", mode="keyword")
+    for name in ("message_id", "thread_id", "subject", "sender_email", "score", "snippet", "url"):
+        assert [each[name] for each in printed] == [getattr(each, name) for each in results]
+    assert sorted(each["sent_at"] for each in printed) == [
+        "2024-02-01T12:00:00+00:00",
+        "2024-02-02T12:00:00+00:00",
+    ]
+
+
+def test_mail_cannot_style_or_steer_the_terminal(cli, embedded, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+    _, out, _ = cli("search", "ends", "--mode", "keyword", "--db", embedded.path)
+
+    assert "\x1b[1;33mends\x1b[0m" in out
+    text = re.sub(r"\x1b\[(?:0|1|2|32|36|1;33)m", "", out)
+    assert all(literal in text for literal in ("[bold red]Hi[/]", ":smile:", "[blink]Eve", "[/oops]"))
+    assert text.replace("\n", "").isprintable()
+
+
+def test_no_match_is_not_an_error_but_a_mistyped_operator_is(cli, embedded):
+    assert cli("search", "from:nobody", "--db", embedded.path) == (0, "No mail matches.\n", "")
+    assert cli("search", "from:nobody", "--json", "--db", embedded.path) == (0, "[]\n", "")
+
+    code, out, err = cli("search", "form:maria", "--db", embedded.path)
+    assert (code, out, err.count("\n")) == (1, "", 1)
+    assert "Did you mean from:?" in err
+
+
+def test_a_query_may_start_with_a_minus_and_need_not_be_quoted(cli, embedded):
+    _, out, _ = cli("search", "--json", "--db", embedded.path, "--limit", 1, "--", "-from:maria", "spring")
+
+    assert [each["message_id"] for each in json.loads(out)] == ["<reply@example.org>"]
