@@ -55,8 +55,8 @@ def _describe_unexpected(error: Exception) -> str:
         return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
     place = traceback.extract_tb(error.__traceback__)[-1]
     return (
-        f"Unexpected {type(error).__name__} in {place.name} ({place.filename}:{place.lineno}). Stored mail is "
-        "safe. Please report it; GMAIL_WAREHOUSE_DEBUG=1 shows the traceback."
+        f"Unexpected {type(error).__name__} in {place.name} ({place.filename}:{place.lineno}). Stored mail "
+        "is safe. Please report it; GMAIL_WAREHOUSE_DEBUG=1 shows the traceback."
     )
 
 

@@ -143,7 +143,7 @@ def _show_next_steps(db: Path) -> None:
     path = subprocess.list2cmdline([db]) if os.name == "nt" else shlex.quote(str(db))
     _heading("Next")
     print(f'gmail-warehouse search "the machine keeps overheating" --db {path}')
-    print(f"gmail-warehouse show roaster-1@example.com --thread --db {path}")
+    print(f"gmail-warehouse show roaster-1@example.com --db {path}")
     print("gmail-warehouse login CLIENT.json    (your own mail; see docs/credentials.md)")
 
 

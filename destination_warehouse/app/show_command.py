@@ -28,11 +28,12 @@ def show(
 ) -> None:
     """Print a message or a thread.
 
-    One message is shown in full. In a thread, each is shown without the history that it quotes.
+    A reply is shown in full. The first message stands for its thread, in which the replies are shown
+    without the history that they quote.
 
     \b
     Example:
-      gmail-warehouse show '<roaster-1@example.com>' --thread
+      gmail-warehouse show '<roaster-3@example.com>' --thread
     """
     from destination_warehouse.models.lookups import get_thread
     from destination_warehouse.store.database import Database
@@ -46,7 +47,9 @@ def show(
     if not whole_thread:
         with database.read() as con:
             message_id = fetch_value(con, load_sql(__package__, "message_named"), {"id": wanted})
-        if named := tuple(message for message in thread.messages if message.message_id == message_id):
+        named = tuple(message for message in thread.messages if message.message_id == message_id)
+        # A thread has the id of its first message.
+        if named and message_id != thread.thread_id:
             shown = replace(thread, messages=named)
     if as_json:
         print(json.dumps(asdict(shown), indent=2, default=datetime.isoformat))

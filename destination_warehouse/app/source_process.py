@@ -16,6 +16,7 @@ from destination_warehouse.protocol import parse_lines
 
 Message = dict[str, Any]
 
+_FILE_OPTIONS = ("config", "catalog", "state")
 _PIPE_BYTES = 1 << 20
 _SECONDS_TO_EXIT = 5
 
@@ -91,13 +92,23 @@ def running_source(
     progress: TerminalProgress,
     environment: Mapping[str, str],
 ) -> Iterator[SourceRun]:
-    with TemporaryDirectory(prefix="gmail-warehouse-") as name, Path(name, "stderr").open("wb") as stderr:
-        # -P keeps the current folder, which may hold anything, off the module path.
-        command = [sys.executable, "-P", "-m", "source_gmail", "read"]
-        for option, content in ("config", config), ("catalog", catalog), ("state", states):
-            write_private(file := Path(name) / f"{option}.json", content)
-            command += [f"--{option}", str(file)]
-        process = subprocess.Popen(
+    with TemporaryDirectory(prefix="gmail-warehouse-") as name:
+        folder = Path(name)
+        for option, content in zip(_FILE_OPTIONS, (config, catalog, states), strict=True):
+            write_private(folder / f"{option}.json", content)
+        process = start_source(folder, environment)
+        try:
+            yield SourceRun(process, folder, progress)
+        finally:
+            _end(process)
+
+
+def start_source(folder: Path, environment: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    # -P keeps the current folder, which may hold anything, off the module path.
+    command = [sys.executable, "-P", "-m", "source_gmail", "read"]
+    command += [f"--{option}={folder / option}.json" for option in _FILE_OPTIONS]
+    with (folder / "stderr").open("wb") as stderr:
+        return subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -106,10 +117,6 @@ def running_source(
             bufsize=_PIPE_BYTES,
             pipesize=_PIPE_BYTES,
         )
-        try:
-            yield SourceRun(process, Path(name), progress)
-        finally:
-            _end(process)
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

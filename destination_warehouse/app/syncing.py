@@ -173,7 +173,8 @@ class Syncer:
     def _useful_exports(self) -> dict[str, list[str]]:
         """Those with Gmail's own ids, of mailboxes that have a backfill ahead of them."""
         db = self.destination.db
-        exports = recall(db).exports
+        if not (exports := recall(db).exports):
+            return {}
         for status in mailbox_statuses(saved_states(db)):
             if status.is_connected and not status.backfill:
                 exports.pop(status.mailbox, None)

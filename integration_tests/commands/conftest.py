@@ -1,10 +1,52 @@
+import io
 import json
 from datetime import UTC, datetime, timedelta
 
 import duckdb
 import pytest
 
+from destination_warehouse.app import source_process
 from integration_tests.fake_gmail import FakeMailbox, compose
+from source_gmail import protocol
+from source_gmail.errors import SourceError
+from source_gmail.reading import read
+
+
+class SourceInThisProcess:
+    """The real source, without the second that each start of Python costs."""
+
+    def __init__(self, folder, environment):
+        files = (
+            json.loads((folder / f"{name}.json").read_bytes()) for name in ("config", "catalog", "state")
+        )
+        messages, self.code = [], 0
+        try:
+            messages.extend(read(*files))
+        except SourceError as error:
+            messages, self.code = [*messages, protocol.error(error)], 1
+        self.stdout = io.BytesIO("".join(json.dumps(message) + "\n" for message in messages).encode())
+
+    def wait(self, timeout=None):
+        return self.code
+
+    def terminate(self):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def source_in_this_process(request, monkeypatch):
+    if "source_children" not in request.fixturenames:
+        monkeypatch.setattr(source_process, "start_source", SourceInThisProcess)
+
+
+@pytest.fixture
+def source_children(monkeypatch):
+    """Runs the source as the product does, and collects its processes."""
+    children, start = [], source_process.start_source
+    monkeypatch.setattr(
+        source_process, "start_source", lambda *given: children.append(start(*given)) or children[-1]
+    )
+    return children
 
 
 @pytest.fixture
@@ -39,9 +81,9 @@ def save(tmp_path):
 def held(tmp_path):
     """A mailbox's copies and their labels, as any DuckDB client sees them."""
 
-    def read(mailbox="ada@example.com"):
+    def copies(mailbox="ada@example.com"):
         with duckdb.connect(tmp_path / "gmail.duckdb", read_only=True) as con:
             query = "select gmail_message_id, label_ids from gmail_messages_by_account where _account = ?"
             return {id: set(labels) for id, labels in con.execute(query, [mailbox]).fetchall()}
 
-    return read
+    return copies

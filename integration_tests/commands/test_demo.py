@@ -8,7 +8,7 @@ from destination_warehouse.app.sample import SampleGmail
 from integration_tests.fake_gmail import write_takeout
 
 
-def test_the_demo_answers_and_its_suggestions_work(cli, tmp_path, monkeypatch):
+def test_the_demo_answers_and_its_suggestions_work(cli, source_children, tmp_path, monkeypatch):
     monkeypatch.setenv("GMAIL_WAREHOUSE_DB", "mine.duckdb")
     code, out, _ = cli("demo")
     intro, search, sql, categories, sender, next_steps = out.split("── ")[1:]
@@ -22,7 +22,7 @@ def test_the_demo_answers_and_its_suggestions_work(cli, tmp_path, monkeypatch):
     search, show, _ = (shlex.split(line)[1:] for line in next_steps.splitlines()[1:])
     assert "error E42" in cli(*search).out
     assert "Überhitzung" in cli(*show).out
-    assert "Nothing new" in cli("demo").out
+    assert [child.returncode for child in source_children] == [0]
 
 
 def test_the_demo_leaves_real_mail_alone(cli, box, held, tmp_path):

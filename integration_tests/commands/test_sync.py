@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -113,6 +114,18 @@ def test_no_embed_holds_for_one_run(cli, box, tmp_path):
     assert "6 not yet embedded" in cli("status").out
     assert cli("sync").code == 0
     assert "all embedded with" in cli("status").out
+
+
+def test_a_source_that_dies_or_is_refused_fails_the_command(cli, source_children, serve_gmail, box, save):
+    gmail = serve_gmail(box)
+    config = save(gmail.oauth_config(**FAST))
+    gmail.fail("api_disabled")
+    code, _, err = cli("sync", "--no-embed", "--config", config)
+    assert (code, err.count("\n")) == (1, 1) and "Gmail API" in err
+
+    gmail.before("messages.get", lambda: source_children[-1].kill())
+    code, _, err = cli("sync", "--no-embed", "--config", config)
+    assert code == 1 and re.match(r"Error: The source .* run this again to continue", err.splitlines()[-1])
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal to a process group")
