@@ -17,7 +17,7 @@ from destination_warehouse.store.database import Database
 from destination_warehouse.store.sql import fetch_column, load_sql
 
 TASK = "Classifying"
-BATCH_MESSAGES = 2000
+BATCH_MESSAGES = 1000
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.preprocessing import normalize
@@ -45,14 +46,11 @@ class Descriptions:
         )
         texts = [f"{name.replace('_', ' ')}. {text}" for name, text in descriptions.items()]
         taught = [" ".join(map(_text_of, examples.get(name, ()))) for name in descriptions]
-        self._counter = TfidfVectorizer(
-            analyzer=lambda text: [*_telling_stems(text), ""], sublinear_tf=True, norm=None
-        )
-        self._counter.fit([f"{text} {more}" for text, more in zip(texts, taught, strict=True)])
-        self._words = (
-            normalize(self._counter.transform(texts)[:, 1:]),
-            normalize(self._counter.transform(taught)[:, 1:]),
-        )
+        described, shown = (list(map(_telling_stems, group)) for group in (texts, taught))
+        # The empty term, in the first column, keeps the vocabulary from ever being empty.
+        self._counter = TfidfVectorizer(analyzer=lambda terms: ["", *terms], sublinear_tf=True, norm=None)
+        self._counter.fit([terms + more for terms, more in zip(described, shown, strict=True)])
+        self._words = [normalize(self._count(group)) for group in (described, shown)]
         self._sentences: list[np.ndarray] = []
         if encode:
             self._learn_meanings(texts, [examples.get(name, ()) for name in descriptions], encode)
@@ -81,11 +79,16 @@ class Descriptions:
         unrelated = encode(["The train to the coast leaves at noon.", "Prime numbers never run out."])
         self._floor = max(float(unrelated[0] @ unrelated[1]), 0)
 
+    def _count(self, texts: Sequence[list[str]]) -> sparse.csr_matrix:
+        counts = self._counter.transform(texts)
+        counts.data[counts.indices == 0] = 0
+        return counts
+
     def _nearness_in_words(self, mails: Sequence[Mail]) -> np.ndarray:
-        texts = list(map(_text_of, mails))
+        texts = [_telling_stems(_text_of(mail)) for mail in mails]
         # Words that no description has still count towards a message's length.
-        lengths = 2 * np.sqrt([[len(set(_telling_stems(text))) + 1] for text in texts])
-        counts = self._counter.transform(texts)[:, 1:]
+        lengths = 2 * np.sqrt([[len(set(terms)) + 1] for terms in texts])
+        counts = self._count(texts)
         described, taught = ((counts @ words.T).toarray() / lengths for words in self._words)
         return np.maximum(described, _EXAMPLE_DISCOUNT * taught)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from destination_warehouse.enrich.categories.mail import Mail
 
@@ -12,6 +13,7 @@ _TERM = re.compile(
     rf"|(?<![^\W\d_])[^\W\d_]{{1,{_STEM_LETTERS}}}"
     r"|[?!$€£]|(?<=\d):(?=\d\d)"
 )
+_OPENING_CHARACTERS = 600
 _MOST_RECIPIENTS = 10
 
 
@@ -24,11 +26,9 @@ def _body(mail: Mail) -> list[str]:
 
 
 def _own_words(mail: Mail) -> list[str]:
-    return stems(f"{mail.subject} {mail.new_text}")
-
-
-def _subject(mail: Mail) -> list[str]:
-    return stems(mail.subject)
+    """With pairs of words, since "let me know" says what a message is for and its single words do not."""
+    words = stems(f"{mail.subject} {mail.new_text[:_OPENING_CHARACTERS]}")
+    return [*words, *map(" ".join, pairwise(words))]
 
 
 def _people(mail: Mail) -> list[str]:
@@ -53,9 +53,8 @@ def _shape(mail: Mail) -> list[str]:
 
 # Each view of a message, and its share in how alike two messages are.
 VIEWS: dict[Callable[[Mail], list[str]], float] = {
-    _body: 0.32,
-    _own_words: 0.23,
-    _subject: 0.10,
-    _people: 0.13,
+    _body: 0.33,
+    _own_words: 0.33,
+    _people: 0.12,
     _shape: 0.22,
 }

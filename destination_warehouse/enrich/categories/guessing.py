@@ -54,12 +54,11 @@ class Guesser:
         ]
 
     def _probabilities(self, mails: Sequence[Mail]) -> np.ndarray:
+        learned = np.zeros((len(mails), len(self._categories)))
         described = self._descriptions.probabilities(mails) if self._descriptions else None
         if self._model is None or self.validation is None:
-            assert described is not None
-            return described
+            return learned if described is None else described
         columns = [self._categories.index(name) for name in self._model.categories]
-        learned = np.zeros((len(mails), len(self._categories)))
         learned[:, columns] = self._model.probabilities(mails, self.validation.sharpness)
         if described is None:
             return learned

@@ -10,10 +10,7 @@ import orjson
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
-from destination_warehouse.store.sql import fetch_arrow, ids_filter, load_sql
-
-# A message's start says what kind it is. The rest would only dilute that, and cost time.
-_MOST_CHUNKS_OF_A_KIND = 3
+from destination_warehouse.store.sql import fetch_arrow, fetch_rows, ids_filter, load_sql
 
 
 @dataclass(frozen=True)
@@ -61,8 +58,11 @@ def read_mail(
 
 
 def _read_vectors(con: DuckDBPyConnection, email_ids: Sequence[int]) -> dict[int, np.ndarray]:
-    query = load_sql(__package__, "opening_chunks").format(wanted=ids_filter("email_id", email_ids))
-    chunks = con.execute(query, [_MOST_CHUNKS_OF_A_KIND]).fetchall()
+    """The mean of each message's chunks, of unit length."""
+    wanted = ids_filter("email_id", email_ids)
+    chunks = fetch_rows(
+        con, f"select email_id, vector_id from _store.chunks where {wanted} order by chunk_index"
+    )
     if not chunks:
         return {}
     wanted = ids_filter("vector_id", (vector_id for _, vector_id in chunks))

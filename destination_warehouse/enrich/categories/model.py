@@ -21,7 +21,7 @@ _RIDGE = 0.5
 _VECTOR_SHARE = 0.5
 _VECTOR_SHARPNESS = 2.0
 # Ridge regression shrinks every score towards the category's share of the examples, which hides small ones.
-_PRIOR_DISCOUNT = 0.15
+_PRIOR_DISCOUNT = 0.3
 _USUAL_SHARPNESS = 6.0
 _SHARPNESSES = np.geomspace(1, 30, 60)
 
