@@ -26,7 +26,8 @@ class DestinationConfig(BaseModel):
     path: str = Field(
         min_length=1,
         title="Warehouse file",
-        description="The DuckDB file. It is made if it is missing, and must be on a disk that outlives a sync.",
+        description="The DuckDB file, which is made if it is missing. It must be on a disk that outlives "
+        "a sync, or at an s3:// address.",
         examples=["/local/gmail/mail.duckdb"],
     )
     parquet_path: str = Field(

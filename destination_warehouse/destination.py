@@ -20,7 +20,6 @@ from airbyte_cdk.models import (
     Status,
     Type,
 )
-from airbyte_cdk.utils.spec_schema_transformations import resolve_refs
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
 from destination_warehouse import connector
@@ -36,12 +35,9 @@ class DestinationWarehouse(Destination):
             "$schema": "http://json-schema.org/draft-07/schema#",
             **DestinationConfig.model_json_schema(),
         }
-        schema["definitions"] = schema.pop("$defs")
-        schema["$defs"] = schema["definitions"]
-        form = _as_form(resolve_refs(schema))
-        del form["$defs"]
+        definitions = schema.pop("$defs")
         return ConnectorSpecification(
-            connectionSpecification=form,
+            connectionSpecification=_as_form(schema, definitions),
             supportsIncremental=True,
             supported_destination_sync_modes=[
                 DestinationSyncMode.append,
@@ -106,16 +102,19 @@ def _traced() -> Iterator[None]:
         raise AirbyteTracedException(str(error), str(error), kind) from None
 
 
-def _as_form(schema: dict[str, Any]) -> dict[str, Any]:
-    """Airbyte's form knows no `anyOf`, and sorts its fields by `order`."""
+def _as_form(schema: dict[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
+    """Airbyte's form follows no reference, knows no `anyOf`, and sorts its fields by `order`."""
     if options := schema.pop("anyOf", None):
         schema = {**options[0], **schema}
         del schema["default"]
+    if reference := schema.pop("$ref", None):
+        schema = {**definitions[reference.rpartition("/")[2]], **schema}
     if fields := schema.get("properties"):
-        ordered = {
-            name: {**_as_form(field), "order": order} for order, (name, field) in enumerate(fields.items())
+        schema["additionalProperties"] = True
+        schema["properties"] = {
+            name: {**_as_form(field, definitions), "order": order}
+            for order, (name, field) in enumerate(fields.items())
         }
-        schema.update(properties=ordered, additionalProperties=True)
     if "items" in schema:
-        schema["items"] = _as_form(schema["items"])
+        schema["items"] = _as_form(schema["items"], definitions)
     return schema

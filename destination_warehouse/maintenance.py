@@ -125,7 +125,7 @@ def _in_steps(row_ids: Sequence[int]) -> Iterator[Sequence[int]]:
 
 
 def _read_again(db: Database, row_ids: Sequence[int]) -> tuple[list[CopyChange], Batch]:
-    """Parses as many of the first of these copies as fit in a batch. They are in the order of their records."""
+    """Parses as many of these copies as fit in a batch, from the first. They come in record order."""
     texts: dict[int, str] = {}
     batch = Batch()
     with db.read() as con:

@@ -111,7 +111,7 @@ def record_message(record):
 
 
 def load_messages(path, messages, catalog=None, **config):
-    """Runs the destination on protocol messages, without embedding unless asked. Returns its acknowledgements."""
+    """Runs the destination, without embedding unless asked, and returns its acknowledgements."""
     settings = parse_config({"path": str(path), "embed": False, **config})
     return list(load(settings, catalog or {"streams": []}, messages))
 

@@ -7,10 +7,35 @@ import orjson
 
 _NAMES = {
     name.lower(): name
-    for name in ["classificationLabelValues", "emailAddress", "historyId", "internalDate", "labelIds", "labelListVisibility", "messageListVisibility", "messagesTotal", "messagesUnread", "sizeEstimate", "threadId", "threadsTotal", "threadsUnread"]
+    for name in [
+        "classificationLabelValues",
+        "emailAddress",
+        "historyId",
+        "internalDate",
+        "labelIds",
+        "labelListVisibility",
+        "messageListVisibility",
+        "messagesTotal",
+        "messagesUnread",
+        "sizeEstimate",
+        "threadId",
+        "threadsTotal",
+        "threadsUnread",
+    ]
 }
 _NESTED = frozenset(
-    ["_members", "action", "classificationLabelValues", "color", "criteria", "ids", "labelIds", "message", "messages", "payload"]
+    [
+        "_members",
+        "action",
+        "classificationLabelValues",
+        "color",
+        "criteria",
+        "ids",
+        "labelIds",
+        "message",
+        "messages",
+        "payload",
+    ]
 )
 
 

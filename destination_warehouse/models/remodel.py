@@ -1,7 +1,7 @@
 """Step two: brings messages and threads up to date with the copies that changed.
 
-Copies that share any key form a cluster. Identity and threading are pure functions of a cluster, so working out
-the touched clusters again gives what a rebuild would, and only the rows that differ are written.
+Copies that share any key form a cluster. Identity and threading are pure functions of a cluster, so
+working out the touched clusters again gives what a rebuild would, and only rows that differ are written.
 """
 
 from collections.abc import Collection, Iterable, Sequence

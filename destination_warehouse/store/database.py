@@ -81,14 +81,18 @@ class Database:
 
     def compact(self) -> None:
         """Rewrites the file. Deleted text survives DELETE and CHECKPOINT, but not this."""
-        with self._explaining(), locks.turn(self.path):
-            with self._replacement() as draft, self._attach(self.path, _WRITE_OPTIONS) as con:
-                # A log left beside the old file would be replayed into the new one.
-                con.execute("checkpoint gmail_warehouse")
-                con.execute("set memory_limit = '1GB'")
-                con.execute(f"attach {quote_text(str(draft))} as compacted ({_WRITE_OPTIONS})")
-                con.execute("copy from database gmail_warehouse to compacted")
-                con.execute("checkpoint compacted")
+        with (
+            self._explaining(),
+            locks.turn(self.path),
+            self._replacement() as draft,
+            self._attach(self.path, _WRITE_OPTIONS) as con,
+        ):
+            # A log left beside the old file would be replayed into the new one.
+            con.execute("checkpoint gmail_warehouse")
+            con.execute("set memory_limit = '1GB'")
+            con.execute(f"attach {quote_text(str(draft))} as compacted ({_WRITE_OPTIONS})")
+            con.execute("copy from database gmail_warehouse to compacted")
+            con.execute("checkpoint compacted")
 
     def _make_folder(self) -> None:
         if self.path.is_dir():
