@@ -77,6 +77,12 @@ class Folder:
     def delete(self, name: str) -> None:
         self.filesystem.delete_file(self.path(name))
 
+    def probe(self, name: str) -> None:
+        """Proves that a file can be written and deleted."""
+        with self.create(name):
+            pass
+        self.delete(name)
+
     def drop_if_empty(self, subfolder: str) -> None:
         if self.info(subfolder).type == fs.FileType.Directory and not self.sizes(subfolder):
             self.filesystem.delete_dir(self.path(subfolder))

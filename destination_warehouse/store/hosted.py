@@ -12,7 +12,6 @@ from destination_warehouse.errors import WarehouseBusy, WarehouseError
 from destination_warehouse.store import locks, paths
 from destination_warehouse.store.database import Database
 from destination_warehouse.store.folders import S3Folder
-from destination_warehouse.store.parquet.layout import draft_name
 
 # The most work that a lost machine costs a long backfill. Each save uploads the whole file.
 SAVE_EVERY_SECONDS = 900.0
@@ -45,9 +44,7 @@ def check_hosted(location: str) -> None:
     """Proves that a file can be written beside the warehouse, without fetching it."""
     folder, name = _locate(location)
     with folder.explaining():
-        with folder.create(draft_name(name, "check")):
-            pass
-        folder.delete(draft_name(name, "check"))
+        folder.probe(f"{name}.check")
 
 
 def _locate(location: str) -> tuple[S3Folder, str]:

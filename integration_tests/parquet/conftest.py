@@ -1,4 +1,4 @@
-"""A real S3-compatible server, SeaweedFS, on loopback."""
+"""A small warehouse, and a real S3-compatible server (SeaweedFS) on loopback."""
 
 import json
 import shutil
@@ -7,10 +7,15 @@ import subprocess
 import uuid
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from pyarrow import fs
 from tenacity import Retrying, stop_after_delay, wait_fixed
+
+from destination_warehouse.models.catalog import public_tables
+from integration_tests.parquet.checks import in_month
+from integration_tests.warehouses import load_records, mail
 
 KEY, SECRET = "test-key", "test/secret+1"
 
@@ -72,7 +77,7 @@ def s3_server(tmp_path_factory):
                 with attempt:
                     filesystem.create_dir("mail")
                     with filesystem.open_output_stream("mail/ready") as file:
-                        file.write(b"ready")
+                        file.write(bytes(10_000))  # Too big to be kept inline, so it waits for the storage.
             yield endpoint, filesystem
         finally:
             weed.kill()
@@ -86,3 +91,29 @@ def bucket(s3_server, monkeypatch):
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", KEY)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
     return Bucket(endpoint, filesystem, f"mail/{uuid.uuid4().hex}")
+
+
+@pytest.fixture(scope="module")
+def few_tables():
+    """Exports one table of each kind, for a test in which the other thirty would add only time."""
+    tables = [
+        table
+        for table in public_tables()
+        if table.name in ("gmail_messages", "gmail_threads", "email_aliases")
+    ]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("destination_warehouse.store.parquet.export.public_tables", lambda: tables)
+        yield tables
+
+
+@pytest.fixture(scope="session")
+def three_months(tmp_path_factory):
+    path = tmp_path_factory.mktemp("three-months") / "mail.duckdb"
+    load_records(path, [mail(f"{month}{n}", date=in_month(month)) for month in (1, 2, 3) for n in "ab"])
+    return path
+
+
+@pytest.fixture
+def path(three_months, tmp_path):
+    """A warehouse with two messages in each of three months: 1a and 1b in January, and so on."""
+    return Path(shutil.copy(three_months, tmp_path))

@@ -1,6 +1,7 @@
 """Brings an export up to date: drafts every file that differs, then swaps them all in."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -11,15 +12,19 @@ from destination_warehouse.store.database import Database
 from destination_warehouse.store.folders import Folder, S3Folder, open_folder
 from destination_warehouse.store.parquet import changes, files, layout, rows
 from destination_warehouse.store.parquet.manifest import (
+    MANIFEST,
     ExportedFile,
     ExportedTable,
     Manifest,
     read_manifest,
     write_manifest,
 )
+from destination_warehouse.store.parquet.reader import Reader
 from destination_warehouse.store.settings import get_setting
 
 _TASK = "Writing Parquet"
+# The warehouse is not held while more than this is written.
+_QUICKLY_WRITTEN_ROWS = 2000
 
 
 @dataclass
@@ -33,12 +38,17 @@ class _Update:
     stale: dict[str, changes.Partition] = field(default_factory=dict)
     vanished: list[str] = field(default_factory=list)
 
+    @property
+    def row_count(self) -> int:
+        return sum(partition.row_count for partition in self.stale.values())
+
 
 def check_parquet_path(db: Database, parquet_path: str | os.PathLike[str]) -> None:
-    """Refuses a place that cannot be read, or that holds the export of another warehouse. Writes nothing."""
+    """Refuses a place that cannot be written to, or that holds the export of another warehouse."""
     folder = open_folder(parquet_path)
     with folder.explaining():
-        _own_manifest(folder, _owner(db) if db.exists() else None)
+        if _own_manifest(folder, _owner(db) if db.exists() else None) is None:
+            folder.probe(f"{MANIFEST}.check")
 
 
 def export_parquet(db: Database, parquet_path: str | os.PathLike[str], progress: Progress) -> None:
@@ -51,8 +61,10 @@ def export_parquet(db: Database, parquet_path: str | os.PathLike[str], progress:
             write_manifest(folder, manifest)
         _clear_staging(folder)
         try:
-            updates = _plan(db, folder, manifest, progress)
-            _publish(folder, manifest, updates, _draft(db, folder, owner, updates, progress))
+            with Reader(db) as reader:
+                updates = _plan(reader, folder, manifest, progress)
+                swaps = _draft(reader, folder, owner, updates, progress)
+            _publish(folder, manifest, updates, swaps)
         finally:
             with suppress(OSError):
                 _clear_staging(folder)
@@ -84,12 +96,12 @@ def _exported_sizes(folder: Folder, table: str) -> dict[str, int]:
     return {name: size for name, size in folder.sizes(table).items() if layout.is_exported(table, name)}
 
 
-def _plan(db: Database, folder: Folder, manifest: Manifest, progress: Progress) -> list[_Update]:
-    with db.read(rows.READ_SETTINGS) as con:
+def _plan(reader: Reader, folder: Folder, manifest: Manifest, progress: Progress) -> list[_Update]:
+    listings = [(table, folder.sizes(table.name)) for table in public_tables()]
+    with reader.connection() as con:
         inputs = changes.input_digests(con, public_tables())
     updates = []
-    for table in public_tables():
-        sizes = folder.sizes(table.name)
+    for table, sizes in listings:
         live = {name for name in sizes if layout.is_exported(table.name, name)}
         if strays := sorted(name for name in sizes.keys() - live if name.endswith(".parquet")):
             progress.warn(
@@ -99,13 +111,13 @@ def _plan(db: Database, folder: Folder, manifest: Manifest, progress: Progress) 
         intact = {name: file for name, file in before.files.items() if sizes.get(name) == file.size}
         if before.inputs != inputs[table.name] or not before.files.keys() == intact.keys() == live:
             update = _Update(table, live, ExportedTable(inputs=inputs[table.name]))
-            _compare(db, update, intact)
+            _compare(reader, update, intact)
             updates.append(update)
     return updates
 
 
-def _compare(db: Database, update: _Update, intact: dict[str, ExportedFile]) -> None:
-    with db.read(rows.READ_SETTINGS) as con:
+def _compare(reader: Reader, update: _Update, intact: dict[str, ExportedFile]) -> None:
+    with reader.connection() as con:
         partitions = changes.partitions(con, update.table)
     names = {month: layout.file_name(update.table.name, month) for month in partitions}
     update.vanished = sorted(update.live - set(names.values()))
@@ -117,10 +129,10 @@ def _compare(db: Database, update: _Update, intact: dict[str, ExportedFile]) -> 
 
 
 def _draft(
-    db: Database, folder: Folder, owner: str, updates: list[_Update], progress: Progress
+    reader: Reader, folder: Folder, owner: str, updates: list[_Update], progress: Progress
 ) -> list[files.Swap]:
     # Each row counts twice: when it is read, and when it is written.
-    total = sum(partition.row_count for update in updates for partition in update.stale.values())
+    total = sum(update.row_count for update in updates)
     steps = 0
 
     def advance(row_count: int) -> None:
@@ -130,20 +142,29 @@ def _draft(
 
     swaps = []
     for update in updates:
-        if not update.stale and not update.vanished:
-            continue
-        names = {month: layout.file_name(update.table.name, month) for month in update.stale}
-        with rows.read_months(db, update.table, list(names), advance) as monthly:
-            schema = monthly.schema.with_metadata({files.OWNER_KEY: owner})
-            for month, name in names.items():
-                size = files.write_draft(folder, layout.draft_name(name), schema, monthly.batches(month))
-                update.exported.files[name] = ExportedFile(digest=update.stale[month].digest, size=size)
-                advance(update.stale[month].row_count)
-        # Emptied first and deleted last, so that a table is never without a file.
-        for name in update.vanished:
-            files.write_draft(folder, layout.draft_name(name), schema, ())
-        swaps += files.order_swaps(folder, update.table.key, [*names.values(), *update.vanished], update.live)
+        if update.stale or update.vanished:
+            with rows.read_months(reader, update.table, list(update.stale), advance) as monthly:
+                if isinstance(folder, S3Folder) or update.row_count > _QUICKLY_WRITTEN_ROWS:
+                    reader.close()
+                # Explained here, or the open connection would blame the warehouse's disk.
+                with folder.explaining():
+                    swaps += _draft_table(folder, owner, update, monthly, advance)
     return swaps
+
+
+def _draft_table(
+    folder: Folder, owner: str, update: _Update, monthly: rows.MonthlyRows, advance: Callable[[int], None]
+) -> list[files.Swap]:
+    schema = monthly.schema.with_metadata({files.OWNER_KEY: owner})
+    names = {month: layout.file_name(update.table.name, month) for month in update.stale}
+    for month, name in names.items():
+        size = files.write_draft(folder, layout.draft_name(name), schema, monthly.batches(month))
+        update.exported.files[name] = ExportedFile(digest=update.stale[month].digest, size=size)
+        advance(update.stale[month].row_count)
+    # Emptied first and deleted last, so that a table is never without a file.
+    for name in update.vanished:
+        files.write_draft(folder, layout.draft_name(name), schema, ())
+    return files.order_swaps(folder, update.table.key, [*names.values(), *update.vanished], update.live)
 
 
 def _publish(folder: Folder, manifest: Manifest, updates: list[_Update], swaps: list[files.Swap]) -> None:

@@ -21,8 +21,11 @@ class ExportedTable(BaseModel):
     files: dict[str, ExportedFile] = {}
 
 
-class Manifest(BaseModel):
+class _Versioned(BaseModel):
     format: int = FORMAT
+
+
+class Manifest(_Versioned):
     owner: str
     tables: dict[str, ExportedTable] = {}
 
@@ -32,13 +35,13 @@ def read_manifest(folder: Folder) -> Manifest | None:
     if not folder.info(MANIFEST).is_file:
         return None
     with folder.open(MANIFEST) as file:
-        try:
-            manifest = Manifest.model_validate_json(file.read())
-        except ValidationError:
-            return None
-    if manifest.format > FORMAT:
-        raise WarehouseError(f"{folder.label} was written by a newer version. Upgrade gmail-warehouse.")
-    return manifest
+        text = file.read()
+    try:
+        if _Versioned.model_validate_json(text).format > FORMAT:
+            raise WarehouseError(f"{folder.label} was written by a newer version. Upgrade gmail-warehouse.")
+        return Manifest.model_validate_json(text)
+    except ValidationError:
+        return None
 
 
 def write_manifest(folder: Folder, manifest: Manifest) -> None:

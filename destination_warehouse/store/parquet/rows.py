@@ -12,12 +12,9 @@ import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from destination_warehouse.models.catalog import Table
-from destination_warehouse.store.database import Database
 from destination_warehouse.store.parquet import layout, shadows
+from destination_warehouse.store.parquet.reader import Reader
 from destination_warehouse.store.sql import fetch_arrow, ids_filter, load_sql, quote_text
-
-# Beyond this DuckDB spills to disk. More threads would each need their own share.
-READ_SETTINGS = {"memory_limit": "768MB", "threads": 2}
 
 SLICE_BYTES = 48 << 20
 _BATCH_ROWS = 32_768
@@ -35,17 +32,17 @@ class MonthlyRows:
 
 @contextmanager
 def read_months(
-    db: Database, table: Table, months: list[str], advance: Callable[[int], None]
+    reader: Reader, table: Table, months: list[str], advance: Callable[[int], None]
 ) -> Iterator[MonthlyRows]:
     """Mail is not stored by date, so a query for each month would read most bodies once for every month."""
-    with db.read() as con:
+    with reader.connection() as con:
         schema = fetch_arrow(con, f"select * from {table.name} limit 0").schema
     read = _read_in_slices if table.name in shadows.TABLES_WITH_BODIES else _read_at_once
     positions: dict[str, list[int]] = defaultdict(list)
     # A file with no name, so that a kill leaves no mail behind.
-    with tempfile.TemporaryFile(dir=db.path.parent) as file:
+    with tempfile.TemporaryFile(dir=reader.db.path.parent) as file:
         with pa.ipc.new_file(file, schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as spool:
-            for position, (month, batch) in enumerate(_split_by_month(read(db, table, months))):
+            for position, (month, batch) in enumerate(_split_by_month(read(reader, table, months))):
                 spool.write_batch(batch.cast(schema))
                 positions[month].append(position)
                 advance(batch.num_rows)
@@ -68,16 +65,16 @@ def _select(table: Table, months: list[str]) -> str:
     return f"select *, {month} as _month from {table.name} where {month} in ({wanted})"
 
 
-def _read_at_once(db: Database, table: Table, months: list[str]) -> Iterator[pa.RecordBatch]:
-    with db.read(READ_SETTINGS) as con:
+def _read_at_once(reader: Reader, table: Table, months: list[str]) -> Iterator[pa.RecordBatch]:
+    with reader.connection() as con:
         result: Any = con.sql(_select(table, months))
         # DuckDB renamed the method after 1.4, the version that PyAirbyte pins.
-        reader = result.to_arrow_reader if hasattr(result, "to_arrow_reader") else result.fetch_arrow_reader
-        for batch in reader(_BATCH_ROWS):
+        stream = result.to_arrow_reader if hasattr(result, "to_arrow_reader") else result.fetch_arrow_reader
+        for batch in stream(_BATCH_ROWS):
             yield batch.sort_by("_month")
 
 
-def _read_in_slices(db: Database, table: Table, months: list[str]) -> Iterator[pa.RecordBatch]:
+def _read_in_slices(reader: Reader, table: Table, months: list[str]) -> Iterator[pa.RecordBatch]:
     parameters = {
         "months": months,
         "every_month": table.month is None or layout.UNKNOWN_MONTH in months,
@@ -85,10 +82,10 @@ def _read_in_slices(db: Database, table: Table, months: list[str]) -> Iterator[p
         "least_bytes": 8 << 10,
         "most_bytes": 1 << 20,
     }
-    with db.read(READ_SETTINGS) as con:
+    with reader.connection() as con:
         slices = fetch_arrow(con, load_sql(__package__, "slices"), parameters)
     for number in range(slices.num_rows):
-        with db.read(READ_SETTINGS) as con:
+        with reader.connection() as con:
             shadows.shadow(con, table, _slice_stand_ins(con, table, **slices.slice(number, 1).to_pylist()[0]))
             rows = fetch_arrow(con, _select(table, months))
         yield from rows.sort_by("_month").to_batches()
