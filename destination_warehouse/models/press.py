@@ -17,8 +17,8 @@ _HINTS = (
 _TITLE = (
     r"(?:(?:photo)?journalist(?:e|in)?|(?<!court )(?<!bug )(?<!issue )(?<!crash )reporter(?:in)?|columnist"
     r"|correspondent(?! bank| lend)|staff writer|contributing writer|bureau chief|editor[- ]in[- ]chief"
-    r"|(?:managing|executive|deputy|senior|news|city|metro|politics|political|business|opinion|features|sports"
-    r"|science|investigations|assignment|foreign|contributing) editor|news (?:producer|anchor)"
+    r"|(?:managing|executive|deputy|senior|news|city|metro|politics|political|business|opinion"
+    r"|features|sports|science|investigations|assignment|foreign|contributing) editor|news (?:producer|anchor)"
     r"|(?:chef)?redakteur(?:in)?|korrespondent(?:in)?|redacteur|rédact(?:eur|rice) en chef|pigiste|periodista"
     r"|corresponsal|giornalista|jornalista|repórter)"
 )

@@ -163,7 +163,8 @@ def test_aliases_are_one_person_subdomains_one_organisation_and_gmail_no_employe
     ]
     assert column(
         office,
-        "select distinct identifier_value from nexus_entity_identifiers where entity_type = 'group' order by all",
+        """select distinct identifier_value from nexus_entity_identifiers
+        where entity_type = 'group' order by all""",
     ) == ["cafe.co.uk", "office.com", "shop.com", "tool.com"]
 
 

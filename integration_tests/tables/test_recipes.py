@@ -54,7 +54,7 @@ def test_a_timeline_by_way_of_events_and_identifiers(office):
         from nexus_entities as customer
         join nexus_entity_identifiers as hers on hers.identifier_value = customer.email
         join nexus_events as events on events.event_id = hers.event_id
-        left join nexus_entities as authors on authors.entity_type = 'person' and exists (
+        join nexus_entities as authors on authors.entity_type = 'person' and exists (
             select 1 from nexus_entity_identifiers as theirs
             where theirs.event_id = events.event_id and theirs.role = 'sender'
                 and theirs.identifier_value = authors.email

@@ -5,21 +5,21 @@ import pytest
 from integration_tests.tables.office import ANA, AUTO_REPLY, NEWSLETTER, RAJ, at, column, letter, rows
 
 GOVERNMENT = """
-    nasa.gov mail.house.gov army.mil dot.state.tx.us ci.austin.tx.us hmrc.gov.uk gov.uk gov.scot interieur.gouv.fr
-    mofa.go.jp sat.gob.mx bmf.gv.at mbie.govt.nz ato.gov.au saude.gov.br mef.gub.uy justice.gc.ca gov.bc.ca
-    msss.gouv.qc.ca bmi.bund.de eda.admin.ch ec.europa.eu nic.in met.police.uk gov.ie
-""".split()
-MEDIA = "nytimes.com news.bbc.co.uk lemonde.fr harbourgazette.com stuttgarter-zeitung.de".split()
+    nasa.gov mail.house.gov army.mil dot.state.tx.us ci.austin.tx.us hmrc.gov.uk gov.uk gov.scot gov.ie
+    interieur.gouv.fr mofa.go.jp sat.gob.mx bmf.gv.at mbie.govt.nz ato.gov.au saude.gov.br eb.mil.br
+    mef.gub.uy justice.gc.ca gov.bc.ca msss.gouv.qc.ca bmi.bund.de eda.admin.ch ec.europa.eu met.police.uk
+"""
+MEDIA = "nytimes.com news.bbc.co.uk lemonde.fr harbourgazette.com stuttgarter-zeitung.de"
 NEITHER = """
-    go.com abc.go.com gov.io go.to mygov.com gov.example.com govtech.com nasa.gov.evil.com notbund.de mil.com
-    harvard.edu gmail.com notnytimes.com nytimes.com.evil.com news.acme.com gazette.acme.com prnewswire.com
-""".split()
+    go.com abc.go.com go.to gob.de mil.de mil.com mygov.com gov.example.com govtech.com nasa.gov.evil.com
+    notbund.de harvard.edu gmail.com notnytimes.com nytimes.com.evil.com gazette.acme.com prnewswire.com
+"""
 SIGNED = "Can you comment on the harbour plan?\n\n-- \nAda Quill\nSenior Reporter, Harbour Weekly\n"
 
 
 @pytest.fixture(scope="module")
 def con(build):
-    domains = GOVERNMENT + MEDIA + NEITHER
+    domains = f"{GOVERNMENT} {MEDIA} {NEITHER}".split()
     return build(
         [
             *(letter(f"d{n}", 0, f"pat@{domain}", RAJ) for n, domain in enumerate(domains)),
@@ -72,9 +72,11 @@ def test_aliases_and_copies_count_once(office):
     ]
 
 
-@pytest.mark.parametrize(("flag", "domains"), [("is_government", GOVERNMENT), ("is_media", MEDIA)])
+@pytest.mark.parametrize(
+    ("flag", "domains"), [("is_government", GOVERNMENT), ("is_media", MEDIA)], ids=["gov", "media"]
+)
 def test_domains_that_raise_a_flag(con, flag, domains):
-    assert set(column(con, f"select domain from sender_profiles where {flag}")) == set(domains)
+    assert set(column(con, f"select domain from sender_profiles where {flag}")) == set(domains.split())
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,8 @@ def test_lookalikes_are_grouped_around_a_canonical_member_and_never_merged(build
     ]
     assert rows(
         con,
-        "select count(*), count(distinct new_content_hash) from email_fingerprints where message_id in (?, ?)",
+        """select count(*), count(distinct new_content_hash) from email_fingerprints
+        where message_id in (?, ?)""",
         mid("first"),
         mid("second"),
     ) == [(2, 1)]

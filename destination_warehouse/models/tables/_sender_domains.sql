@@ -31,10 +31,12 @@ matched as (
         senders.*,
         listed.government as listed_government,
         listed.media as listed_media,
-        -- A bare `go`, `gv` or `gov` is reserved in some countries only: gov.io and go.to are anyone's.
+        -- Most of these labels are reserved in some countries only: gob.de and go.to are anyone's.
         nullif(regexp_extract(senders.domain, '(?:^|\.)(gov|mil'
-            || '|(?:gov|mil)\.(?:scot|wales|[a-hj-z][a-z]|i[elmnqrt])|(?:gov|gouv)\.[a-z]{2}\.ca|gouv\.[a-z]{2}|gob\.[a-z]{2}'
-            || '|go\.(?:cr|id|jp|ke|kr|th|tz|ug)|gv\.(?:at|ao)|govt\.nz|gub\.uy'
+            || '|gov\.(?:scot|wales|[a-hj-z][a-z]|i[elmnqrt])|gouv\.[a-z]{2}|(?:gov|gouv)\.[a-z]{2}\.ca'
+            || '|gob\.(?:ar|bo|cl|cu|do|ec|es|gt|hn|mx|ni|pa|pe|sv|ve)|go\.(?:cr|id|jp|ke|kr|th|tz|ug)'
+            || '|mil\.(?:ar|be|br|cl|co|ec|fi|id|in|kr|my|ng|no|nz|pe|ph|pl|se|tr|tw|ua|uy|za)'
+            || '|gv\.(?:at|ao)|govt\.nz|gub\.uy'
             || '|(?:state|(?:ci|co|town|courts)\.[a-z-]+)\.[a-z]{2}\.us)$', 1), '') as government_suffix,
         nullif(regexp_extract(senders.organization,
             '(gazette|herald|tribune|chronicle|dailynews|newspapers?|zeitung|tageblatt|dagblad(?:et)?|publicradio)\.', 1), '') as media_word

@@ -53,7 +53,8 @@ select
     messages._ingested_at, -- When a copy of it last changed in the warehouse.
     messages._ingested_at as _watermark_ingested_at -- The same.
 from _store.messages
-left join _store.copy_facts on messages.content_id = copy_facts.content_id
-left join _store.copy_bodies on messages.content_id = copy_bodies.content_id
-left join _store.landed_copies on messages.record_id = landed_copies.record_id
+-- Inner joins let DuckDB 1.4 carry a filter on messages into the scans of the wide tables.
+inner join _store.copy_facts on messages.content_id = copy_facts.content_id
+inner join _store.copy_bodies on messages.content_id = copy_bodies.content_id
+inner join _store.landed_copies on messages.record_id = landed_copies.record_id
 left join _store.categories on messages.email_id = categories.email_id
