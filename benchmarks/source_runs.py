@@ -1,4 +1,4 @@
-"""Runs `source-gmail read` as its own process against the fake Gmail, for the quota and throughput figures."""
+"""Runs `source-gmail read` as its own process against the fake Gmail, and measures it."""
 
 import json
 import os

@@ -75,10 +75,11 @@ def unpaced(options: argparse.Namespace) -> None:
 def memory(options: argparse.Namespace) -> None:
     for size in (10_000, options.size or 1_000_000):
         with FakeGmail(SyntheticMailbox(MAILBOX, size, thread_length=10)) as gmail:
-            outcome = read(gmail, UNPACED, streams=(MESSAGES, LABELS, INVENTORY))
+            outcome = read(gmail, UNPACED)
         print(
             f"{outcome.messages:>9,} messages: peak {outcome.peak_bytes / 2**20:.0f} MiB, largest state "
-            f"{outcome.largest_state_bytes} bytes, {1000 * outcome.cpu_seconds / size:.3f} ms of CPU per message"
+            f"{outcome.largest_state_bytes} bytes, "
+            f"{1000 * outcome.cpu_seconds / size:.3f} ms of CPU per message"
         )
 
 

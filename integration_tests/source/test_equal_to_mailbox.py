@@ -11,6 +11,11 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
+from destination_warehouse import Warehouse
+from destination_warehouse.config import parse_config
+from destination_warehouse.loader import load
+from destination_warehouse.store.database import Database
+from destination_warehouse.store.states import saved_states
 from integration_tests.fake_gmail import FakeGmail, FakeMailbox
 from integration_tests.source.harness import ADA, EPOCH, Pipeline, Replica, add_mail, raw_mail
 from source_gmail.streams import INVENTORY, LABELS, MAIL_STREAMS, MESSAGES, THREADS
@@ -147,6 +152,23 @@ class User:
         )
 
 
+class RealWarehouse:
+    def __init__(self, folder):
+        self._config = parse_config({"path": str(folder / "mail.duckdb"), "embed": False})
+
+    def load(self, catalog, messages):
+        list(load(self._config, catalog, messages))
+
+    def saved_states(self):
+        return saved_states(Database(self._config.path))
+
+    def held(self, mailbox):
+        rows = Warehouse(self._config.path).sql(
+            "select gmail_message_id, label_ids from gmail_messages_by_account"
+        )
+        return {row["gmail_message_id"]: set(row["label_ids"]) for row in rows.to_pylist()}
+
+
 class Syncing(RuleBasedStateMachine):
     def __init__(self, destination, monkeypatch):
         super().__init__()
@@ -253,3 +275,8 @@ def explore(make_destination, monkeypatch, examples, steps):
 @pytest.mark.usefixtures("small_pages")
 def test_any_destination_that_follows_the_guarantees_ends_equal(monkeypatch):
     explore(Replica, monkeypatch, examples=20, steps=14)
+
+
+@pytest.mark.usefixtures("small_pages")
+def test_the_warehouse_ends_equal(monkeypatch, tmp_path_factory):
+    explore(lambda: RealWarehouse(tmp_path_factory.mktemp("warehouse")), monkeypatch, examples=3, steps=14)

@@ -7,21 +7,24 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import google.auth.exceptions
 import httplib2
 import orjson
-from google_auth_httplib2 import AuthorizedHttp
+from google_auth_httplib2 import AuthorizedHttp, Request
 from googleapiclient import discovery
-from googleapiclient.errors import BatchError, HttpError
-from googleapiclient.http import BatchHttpRequest
+from googleapiclient.errors import HttpError
+from googleapiclient.http import HttpRequest
 
+from source_gmail.gmail import batch
 from source_gmail.gmail.auth import MailboxToken
 from source_gmail.gmail.errors import Fault, api_fault, token_fault
 from source_gmail.gmail.quota import Call
 
 Outcome = dict[str, Any] | Fault
+Result = TypeVar("Result")
 
 _TIMEOUT_SECONDS = 60
 _NO_ANSWER = (
@@ -29,9 +32,6 @@ _NO_ANSWER = (
     http.client.HTTPException,
     httplib2.HttpLib2Error,
     google.auth.exceptions.TransportError,
-    BatchError,
-    KeyError,  # a batch's reply lacks a part
-    ValueError,  # a reply that was cut short
 )
 
 # At the debug level these libraries log whole requests and replies.
@@ -50,29 +50,39 @@ class Transport:
         self._has_batch_endpoint = True
 
     def send(self, calls: Sequence[Call]) -> list[Outcome]:
-        if len(calls) == 1 or not self._has_batch_endpoint:
-            return [self._attempt(self._request(call).execute) for call in calls]
-        outcomes: dict[str, Outcome] = {}
-
-        def collect(index: str, resource: dict[str, Any], error: HttpError | None) -> None:
-            outcomes[index] = _fault(error) if error else resource
-
-        batch = BatchHttpRequest(callback=collect, batch_uri=f"{self._root}batch")
-        for index, call in enumerate(calls):
-            batch.add(self._request(call), request_id=str(index))
-        failure = self._attempt(batch.execute)
-        if isinstance(failure, Fault) and failure.is_not_found:
+        requests = [self._request(call) for call in calls]
+        if len(requests) > 1 and self._has_batch_endpoint:
+            outcomes = self._attempt(lambda: self._send_batch(requests))
+            if not isinstance(outcomes, Fault):
+                return outcomes
+            if not outcomes.is_not_found:
+                return [outcomes] * len(requests)
             self._has_batch_endpoint = False
-            return self.send(calls)
-        return [outcomes.get(str(index), failure) for index in range(len(calls))]
+        return [self._attempt(request.execute) for request in requests]
 
     def close(self) -> None:
         for connection in self._connections:
             connection.close()
 
-    def _request(self, call: Call) -> Any:
+    def _send_batch(self, requests: Sequence[HttpRequest]) -> list[Outcome] | Fault:
+        connection = self._connection()
+        if not self._token.valid:
+            self._token.refresh(Request(connection.http))
+        content_type, body = batch.pack([request.uri for request in requests], self._token.token)
+        # Google compresses a reply only for a user agent that says "gzip".
+        headers = {"content-type": content_type, "user-agent": "source-gmail (gzip)"}
+        response, content = connection.request(f"{self._root}batch", "POST", body, headers)
+        if response.status != 200:
+            return api_fault(response.status, response, content)
+        replies = batch.unpack(response.get("content-type", ""), content)
+        if any(reply.status == 401 for reply in replies.values()):
+            self._token.refresh(Request(connection.http))
+        return [_outcome(replies.get(index)) for index in range(len(requests))]
+
+    def _request(self, call: Call) -> HttpRequest:
         request = _method(self._root, call.method)(userId="me", prettyPrint=False, **call.params)
-        request.http, request.postproc = self._connection(), _parse
+        request.http = self._connection()
+        request.postproc = lambda response, body: _outcome(batch.Reply(response.status, response, body))
         return request
 
     def _connection(self) -> AuthorizedHttp:
@@ -82,16 +92,16 @@ class Transport:
             self._connections.append(self._local.http)
         return self._local.http
 
-    def _attempt(self, execute: Callable[[], Any]) -> Outcome:
+    def _attempt(self, execute: Callable[[], Result]) -> Result | Fault:
         try:
             return execute()
         except google.auth.exceptions.RefreshError as error:
             return token_fault(error.args[1] if len(error.args) > 1 else None, error.retryable)
+        except HttpError as error:
+            return api_fault(error.resp.status, error.resp, error.content)
         except _NO_ANSWER as error:
             self._connection().close()
             return Fault(0, type(error).__name__)
-        except HttpError as error:
-            return _fault(error)
 
 
 @functools.cache
@@ -112,13 +122,16 @@ def _users(root: str) -> Any:
     ).users()
 
 
-def _fault(error: HttpError) -> Fault:
-    return api_fault(error.resp.status, error.resp, error.content)
+def _outcome(reply: batch.Reply | None) -> Outcome:
+    if reply and reply.status >= 300:
+        return api_fault(*reply)
+    with suppress(ValueError):
+        if reply and isinstance(resource := {} if reply.status == 204 else _parse(reply.body), dict):
+            return resource
+    return Fault(0, "incomplete_reply")
 
 
-def _parse(response: httplib2.Response, body: bytes) -> dict[str, Any]:
-    if response.status == 204:
-        return {}
+def _parse(body: bytes) -> Any:
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError:

@@ -35,14 +35,14 @@ class Listing(_Table):
     """A set of copies, each with its thread."""
 
     definition = """
-        create table copies (id text primary key, thread_id text) without rowid;
-        create index by_thread on copies (length(thread_id), thread_id);
+        create table copies (id text primary key, thread_id text, thread_id_length integer) without rowid;
+        create index by_thread on copies (thread_id_length, thread_id);
     """
     is_settled = True  # false if mail kept leaving while it was listed, so that an id may be missing
 
     def add(self, stubs: Iterable[Mapping[str, str]]) -> None:
         rows = ((stub["id"], stub.get("threadId", stub["id"])) for stub in stubs)
-        self._db.executemany("insert or ignore into copies values (?, ?)", rows)
+        self._db.executemany("insert or ignore into copies values (?1, ?2, length(?2))", rows)
 
     def discard(self, stubs: Iterable[Mapping[str, str]]) -> None:
         self._db.executemany("delete from copies where id = ?", ((stub["id"],) for stub in stubs))
@@ -57,7 +57,7 @@ class Listing(_Table):
         return self._value("select thread_id from copies where id = ?", copy_id)
 
     def members(self, thread_id: str) -> list[str]:
-        query = "select id from copies where length(thread_id) = length(?1) and thread_id = ?1"
+        query = "select id from copies where thread_id_length = length(?1) and thread_id = ?1"
         return [copy_id for (copy_id,) in self._db.execute(query, (thread_id,))]
 
     def copies(self) -> Iterator[tuple[str, str]]:
@@ -67,7 +67,7 @@ class Listing(_Table):
     def threads(self) -> Iterator[tuple[str, list[str]]]:
         """Each thread with its ids, by descending thread id."""
         rows = self._db.execute(
-            "select thread_id, id from copies order by length(thread_id) desc, thread_id desc"
+            "select thread_id, id from copies order by thread_id_length desc, thread_id desc"
         )
         for thread_id, members in itertools.groupby(rows, key=lambda row: row[0]):
             yield thread_id, [copy_id for _, copy_id in members]
