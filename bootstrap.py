@@ -42,9 +42,10 @@ def install_cpu_torch() -> None:
         return
     print("No GPU here: installing the CPU build of torch.", flush=True)
     # First from wherever pip is set up to look, which a mirror or an offline machine needs.
-    if python("-m", "pip", "install", "--no-deps", "--no-compile", CPU_TORCH, quietly=True):
-        if python("-m", "uv", "pip", "install", "--quiet", "--torch-backend", "cpu", "torch"):
-            print("The CPU build is out of reach, so the larger default one is used.", flush=True)
+    if not python("-m", "pip", "install", "--no-deps", "--no-compile", CPU_TORCH, quietly=True):
+        return
+    if python("-m", "uv", "pip", "install", "--quiet", "--torch-backend", "cpu", "torch"):
+        print("The CPU build is out of reach, so the larger default one is used.", flush=True)
 
 
 def set_up(*packages: str) -> None:

@@ -49,6 +49,7 @@ def parse_copy(record: dict[str, Any]) -> ParsedCopy:
     return ParsedCopy(
         message_id_header=message_id,
         in_reply_to=in_reply_to,
+        is_in_reply_to_bare=in_reply_to is not None and "<" not in headers["in-reply-to"],
         references=references,
         sent_at=header.sent_at(headers.get("date", "")),
         received_at=header.received_at(record.get("internalDate")),

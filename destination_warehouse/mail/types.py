@@ -42,6 +42,7 @@ class Fingerprints(NamedTuple):
 class ParsedCopy:
     message_id_header: str | None  # in angle brackets, without whitespace, like the two below
     in_reply_to: str | None
+    is_in_reply_to_bare: bool  # written without the brackets that RFC 5322 requires
     references: tuple[str, ...]  # oldest first
     sent_at: datetime | None  # the Date header, in UTC
     received_at: datetime | None  # Gmail's internalDate, in UTC

@@ -31,6 +31,12 @@ class Evidence(NamedTuple):
     recipients_key: int
     gmail_thread_key: int | None
     reference_keys: list[int]
+    parent_key: int | None
+
+    @property
+    def route(self) -> tuple[str, str | None, bool]:
+        """The way by which the copy came. What goes the same way is changed in the same way."""
+        return self.mailbox, self.list_id_header, self.is_sent
 
 
 class Groups(Generic[Node]):

@@ -30,6 +30,7 @@ class Message:
 
 def identify(copies: Sequence[Evidence], read_texts: TextSource) -> list[Message]:
     """`read_texts` gives what the author wrote, by `content_id`. It is asked only where hashes disagree."""
+    copies = _tell_repeats_apart(copies)
     groups: Groups[int] = Groups()
     _join_relayed(groups, copies)
     _join_by_id(groups, copies, read_texts)
@@ -51,6 +52,21 @@ def survival_order(copy: Evidence) -> tuple[object, ...]:
         copy.mailbox,
         copy.gmail_id,
     )
+
+
+def _tell_repeats_apart(copies: Sequence[Evidence]) -> Sequence[Evidence]:
+    """A mailbox that got one text twice by one route, with two ids from one host, got two mails."""
+    ids = defaultdict(set)
+    for copy in copies:
+        if header := copy.message_id_header:
+            ids[copy.content_key, copy.route, header.rpartition("@")[2]].add(header)
+    repeats = {header for headers in ids.values() if len(headers) > 1 for header in sorted(headers)[1:]}
+    return [
+        copy._replace(content_key=copy.content_key ^ copy.id_key, relay_key=copy.relay_key ^ copy.id_key)
+        if copy.id_key and copy.message_id_header in repeats
+        else copy
+        for copy in copies
+    ]
 
 
 def _variants(copies: Iterable[Evidence], key: Callable[[Evidence], int | None]) -> list[list[Evidence]]:
@@ -100,7 +116,7 @@ class _Wording:
         self.subject = f" {' '.join(_WORD.findall(copies[0].subject.casefold()))} "
         self.times = {copy.sent_at for copy in copies}
         self.recipients = {copy.recipients_key for copy in copies}
-        self.routes = {(copy.mailbox, copy.list_id_header, copy.is_sent) for copy in copies}
+        self.routes = {copy.route for copy in copies}
 
 
 def _is_same_mail(first: _Wording, second: _Wording) -> bool:

@@ -22,6 +22,7 @@ class CopyKeys(NamedTuple):
     recipients_key: int
     gmail_thread_key: int | None
     reference_keys: list[int]  # the `id_key` of each ancestor, the parent last
+    parent_key: int | None  # In-Reply-To, even where it is malformed and so not among the ancestors
 
 
 def copy_keys(parsed: ParsedCopy, mailbox: str, gmail_thread_id: str | None) -> CopyKeys:
@@ -45,6 +46,7 @@ def copy_keys(parsed: ParsedCopy, mailbox: str, gmail_thread_id: str | None) -> 
         recipients_key=recipients_key,
         gmail_thread_key=hash_texts(mailbox, gmail_thread_id or "") if is_gmails_thread else None,
         reference_keys=[hash_bytes(header.encode()) for header in _ancestors(parsed)],
+        parent_key=hash_texts(parsed.in_reply_to) if parsed.in_reply_to else None,
     )
 
 
@@ -54,8 +56,9 @@ def _squeezed(text: str) -> bytes:
 
 
 def _ancestors(parsed: ParsedCopy) -> list[str]:
-    ancestors = [header for header in dict.fromkeys(parsed.references) if header != parsed.in_reply_to]
-    if parsed.in_reply_to:
-        ancestors.append(parsed.in_reply_to)
+    parent = None if parsed.is_in_reply_to_bare else parsed.in_reply_to
+    ancestors = [header for header in parsed.references if header != parent]
+    if parent:
+        ancestors.append(parent)
     del ancestors[1 : -_MOST_REFERENCES + 1]
     return ancestors

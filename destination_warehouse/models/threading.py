@@ -40,6 +40,18 @@ def thread(messages: Sequence[Message]) -> dict[str, ThreadPlace]:
                 parent = next((held for held in reversed(ancestors) if held >= 0 and held != index), None)
         parents.append(parent)
 
+    # A malformed In-Reply-To joins no threads, as in notmuch, but it does name the parent within one.
+    for index, message in enumerate(ordered):
+        if (key := message.copies[0].parent_key) is not None and key in claimants:
+            named = _meant(claimants[key], index)
+            if named != index and groups.find(named) == groups.find(index):
+                parents[index] = named
+    return _places(ordered, groups, parents)
+
+
+def _places(
+    ordered: Sequence[Message], groups: Groups[int], parents: list[int | None]
+) -> dict[str, ThreadPlace]:
     depths = _depths(parents)
     thread_ids: dict[int, str] = {}
     for index, message in enumerate(ordered):

@@ -164,3 +164,15 @@ def test_a_reply_to_a_reused_id_answers_the_last_mail_that_had_it(modelled):
         original(), reuser, reply("c", 1, "1"), reply("d", 11, "1"), columns="message_id, thread_id"
     )
     assert [thread_id for _, thread_id in rows] == [ID, ID, rows[2][0], rows[2][0]]
+
+
+def test_one_text_that_a_mailbox_got_under_two_ids_is_two_mails(modelled):
+    again = {"gmail_id": "c", "message_id": "<2@example.org>"}
+    rows = modelled(original(), original(**again), second(**again), columns="message_id, copy_count")
+    assert rows == [(ID, 1), ("<2@example.org>", 2)]
+
+
+def test_an_in_reply_to_without_brackets_names_the_parent_but_joins_no_threads(modelled):
+    bare = {"in_reply_to": "a@example.org"}
+    records = reply("a", 0), reply("b", 1, thread="a", **bare), reply("c", 2, **bare)
+    assert places(modelled, *records) == [("a", "a", None, 0), ("b", "a", "a", 1), ("c", "c", None, 0)]

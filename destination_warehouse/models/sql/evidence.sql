@@ -20,5 +20,6 @@ select
     text_key,
     recipients_key,
     gmail_thread_key,
-    reference_keys
+    reference_keys,
+    parent_key
 from gathered

@@ -57,7 +57,8 @@ create table _store.copy_facts (
     text_key bigint not null,
     recipients_key bigint not null,
     gmail_thread_key bigint,
-    reference_keys bigint[] not null
+    reference_keys bigint[] not null,
+    parent_key bigint
 );
 
 -- Where each modelled copy belongs. A cluster is a set of copies whose placement no other copy can affect.

@@ -1,0 +1,37 @@
+"""Runs the product's command as a user would, and watches its time and memory."""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+MAILBOX = "reader@example.com"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float  # resident, of all its processes together
+
+
+def run_command(*arguments: str | Path) -> Cost:
+    command = [sys.executable, "-m", "destination_warehouse.app", *map(str, arguments)]
+    started, peak = time.perf_counter(), 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while True:
+            with suppress(psutil.Error):
+                family = (process, *process.children(recursive=True))
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            with suppress(psutil.TimeoutExpired):
+                if process.wait(timeout=0.1):
+                    raise SystemExit(f"gmail-warehouse {arguments[0]} failed.")
+                return Cost(time.perf_counter() - started, peak / 1e6)
+
+
+def import_mbox(mbox: Path, warehouse: Path, *, embed: bool = False) -> Cost:
+    return run_command(
+        "import", mbox, "--mailbox", MAILBOX, "--db", warehouse, *([] if embed else ["--no-embed"])
+    )
