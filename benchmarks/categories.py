@@ -56,7 +56,9 @@ def score(path: Path, truth: dict[str, str]) -> tuple[float, float, float]:
 class Genres:
     def __init__(self, path: Path, labels: dict[str, str]) -> None:
         self.path = path
-        query = "select message_id, subject || ' ' || body_text as text from gmail_messages order by sent_at, message_id"
+        query = (
+            "select message_id, subject || ' ' || body_text as text from gmail_messages order by sent_at, 1"
+        )
         self.texts = {row["message_id"]: row["text"] for row in Warehouse(path).sql(query).to_pylist()}
         self.labels = {key: labels[key] for key in self.texts}
         self.oldest_first = np.array(list(self.texts))

@@ -97,13 +97,13 @@ def test_the_review_sheet_goes_round(bakery, cli):
     formula = next(row for row in rows if "formula" in row["message_id"])
     assert (formula["subject"], formula["preview"][:9]) == ('\'=HYPERLINK("http://example.com")', "'@SUM(A1)")
 
-    formula["category"] = "Oddities"
+    formula["category"] = "Notifcation"
     write_csv("review.csv", rows)
     code, _, err = cli("classify", "--review", "review.csv")
     assert code == 1
     assert "holds answers" in err
-    assert cli("classify", "--examples", "review.csv", "--review", "review.csv").code == 0
-    assert verdicts(bakery)["formula"] == ("oddities", "example")
+    assert 'meant "notification"' in cli("classify", "--examples", "review.csv", "--review", "review.csv").err
+    assert verdicts(bakery)["formula"] == ("notifcation", "example")
     assert sum(method == "example" for _, method in verdicts(bakery).values()) == 13
     assert len(read_csv("review.csv")) == 6
 

@@ -101,6 +101,12 @@ def test_examples_in_a_scheme_of_their_own_replace_only_the_default_preset():
     assert len(load_scheme(ClassificationConfig(preset="newsroom"), {"red", "blue"}).descriptions) == 18
 
 
+def test_one_category_however_it_is_typed():
+    spellings = {"Press Release", "press-release.", "ｐｒｅｓｓ\xa0release"}
+    scheme = load_scheme(ClassificationConfig(), spellings)
+    assert set(map(scheme.spell, spellings)) == {"press_release"}
+
+
 def test_a_rules_file_adds_categories_and_can_turn_the_built_in_rules_off(tmp_path):
     path = saved(
         tmp_path, '\ufeffbuilt_in_rules = false\r\n[categories]\r\nTravel = "Trains only."\r\nbees = "Honey."'

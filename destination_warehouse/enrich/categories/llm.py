@@ -2,7 +2,7 @@
 
 Mail may give orders to the model. The answer can only be a listed category, so an order can do no more
 than mislabel. Three things keep that from spreading to the rest of a batch: mail that speaks to a model
-is sent alone, every batch holds a control whose category is known, and a batch with any odd answer is
+is sent alone, every batch holds controls whose categories are known, and a batch with any odd answer is
 thrown away and asked one message at a time.
 """
 
@@ -30,6 +30,8 @@ _ANSWER_TOKENS_EACH = 40
 # Models that think before they answer are charged for it, and stop at the same limit.
 _THINKING_TOKENS = 2000
 _TEMPLATE_TOKENS = 100
+# OpenAI's reasoning models refuse the first two, and some other servers the third.
+_REFUSABLE_OPTIONS = ("max_tokens", "temperature", "response_format")
 _NO_ANSWER = Verdict(None, 0.0, "llm")
 _SPEAKS_TO_A_MODEL = re.compile(
     r"\b(?:instruction|prompt|classif|categor|label|ignore|disregard|assistant\W{0,2}:|system\W{0,2}:|llm\b)",
@@ -68,7 +70,7 @@ class Llm:
         self._budget = threading.Condition()
         self._config, self._descriptions = config, descriptions
         self._names = {name_key(name): name for name in descriptions}
-        self._is_reasoning_dialect = False
+        self._refused: set[str] = set()
         listing = "\n".join(f"- {name}: {text}".rstrip(": ") for name, text in descriptions.items())
         self.instructions = _INSTRUCTIONS.format(unsure=UNSURE, categories=listing)
         self._client = openai.OpenAI(
@@ -91,16 +93,22 @@ class Llm:
 
     def ask_together(self, questions: Sequence[Question]) -> list[Verdict] | None:
         """None if the answers cannot be trusted."""
-        expected = random.choice(list(self._descriptions))
-        control = {"from": "", "subject": expected.replace("_", " "), "text": self._descriptions[expected]}
-        place = random.randint(0, len(questions))
-        verdicts = self._ask([*questions[:place], control, *questions[place:]])
-        return verdicts if verdicts and verdicts.pop(place).best_guess == expected else None
+        # Two controls, so that no single category that a mail orders can be right for both.
+        expected = random.sample(list(self._descriptions), min(2, len(self._descriptions)))
+        controls = [
+            {"from": "", "subject": name.replace("_", " "), "text": self._descriptions[name]}
+            for name in expected
+        ]
+        verdicts = self._ask([*questions, *controls])
+        if verdicts is None or [verdict.best_guess for verdict in verdicts[len(questions) :]] != expected:
+            return None
+        return verdicts[: len(questions)]
 
     def _ask(self, questions: Sequence[Question]) -> list[Verdict] | None:
         # Ids that a mail cannot know in advance, and so cannot give orders about.
         ids = [f"m{number}" for number in random.sample(range(1000, 10_000), len(questions))]
         listed = [{"id": key, **question} for key, question in zip(ids, questions, strict=True)]
+        random.shuffle(listed)
         reply = self._complete(json.dumps(listed, ensure_ascii=False), len(questions))
         try:
             # Models that ignore the response format wrap the JSON in a code fence, or think aloud first.
@@ -128,6 +136,9 @@ class Llm:
             spent = getattr(getattr(response, "usage", None), "total_tokens", None) or most
             return response.choices[0].message.content or ""
         except openai.APIStatusError as error:
+            # Too long for the model, or caught by its filter. One such mail must not hold up the rest.
+            if error.status_code in (400, 413) and (count > 1 or self.tokens_spent):
+                return ""
             # The body of an error may repeat the mail or the key.
             raise LlmStopped(
                 f"The LLM endpoint answered HTTP {error.status_code}. Check its URL, model, key and quota."
@@ -154,23 +165,26 @@ class Llm:
             self._tokens_reserved += tokens
 
     def _request(self, content: str, answer_limit: int) -> Any:
-        request: dict[str, Any] = {
-            "model": self._config.model,
-            "messages": [
-                {"role": "system", "content": self.instructions},
-                {"role": "user", "content": content},
-            ],
-            "response_format": _response_format([*self._descriptions, UNSURE]),
-        }
-        if not self._is_reasoning_dialect:
+        messages: Any = [
+            {"role": "system", "content": self.instructions},
+            {"role": "user", "content": content},
+        ]
+        while True:
+            options: dict[str, Any] = {
+                "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens": answer_limit,
+                "temperature": 0,
+                "response_format": _response_format([*self._descriptions, UNSURE]),
+            }
+            sent = {name: value for name, value in options.items() if name not in self._refused}
             try:
-                return self._client.chat.completions.create(**request, max_tokens=answer_limit, temperature=0)
+                return self._client.chat.completions.create(
+                    model=self._config.model, messages=messages, **sent
+                )
             except openai.BadRequestError as error:
-                # OpenAI's reasoning models refuse the two settings that every other server takes.
-                if "max_completion_tokens" not in error.message and "temperature" not in error.message:
+                refused = {name for name in _REFUSABLE_OPTIONS if name in sent and name in error.message}
+                if not refused:
                     raise
-                self._is_reasoning_dialect = True
-        return self._client.chat.completions.create(**request, max_completion_tokens=answer_limit)
+                self._refused |= refused
 
 
 def _response_format(categories: Sequence[str]) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """A classification that the user starts by hand: new settings and examples in, a report and a sheet out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,8 @@ from destination_warehouse.enrich.categories.config import UNSURE, Classificatio
 from destination_warehouse.enrich.categories.examples import forget_examples, teach
 from destination_warehouse.enrich.categories.remembered import remember, remembered
 from destination_warehouse.enrich.categories.review import write_review
-from destination_warehouse.enrich.categories.scheme import load_scheme
-from destination_warehouse.enrich.categories.sheets import read_sheet
+from destination_warehouse.enrich.categories.scheme import Scheme, load_scheme, name_key
+from destination_warehouse.enrich.categories.sheets import SheetRow, read_sheet
 from destination_warehouse.errors import WarehouseError
 from destination_warehouse.progress import Progress
 from destination_warehouse.search.indexing import update_keyword_index, update_vector_index
@@ -51,8 +52,9 @@ def run_classification(
     with db.read() as con:
         config = _changed(remembered(con) or ClassificationConfig(), changes)
     # Both files are read before anything is stored, so that a faulty one changes nothing.
-    load_scheme(config)
+    scheme = load_scheme(config)
     rows = read_sheet(examples) if examples else []
+    _warn_of_misspellings(rows, scheme, progress)
     with db.writer():
         with db.write() as con:
             remember(con, config)
@@ -92,6 +94,18 @@ def _changed(config: ClassificationConfig, changes: Mapping[str, Any]) -> Classi
     except ValidationError as error:
         fault = error.errors()[0]
         raise WarehouseError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+
+
+def _warn_of_misspellings(rows: Sequence[SheetRow], scheme: Scheme, progress: Progress) -> None:
+    new = {
+        name_key(row.category): row for row in reversed(rows) if name_key(row.category) not in scheme.names
+    }
+    for key, row in new.items():
+        if meant := get_close_matches(key, scheme.names, 1, cutoff=0.88):
+            progress.warn(
+                f'Line {row.line} makes a new category "{row.category}". If you meant '
+                f'"{scheme.names[meant[0]]}", correct it and run this again.'
+            )
 
 
 def _publish(db: Database, progress: Progress) -> None:

@@ -1,6 +1,7 @@
 """The categories and rules in force, gathered from the preset, the settings and the rules file."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ _SEPARATORS = re.compile(r"[\s_-]+")
 
 def name_key(name: str) -> str:
     """What `Press Release`, `press-release` and `press_release` have in common."""
-    return _SEPARATORS.sub("_", name.strip().lower())
+    return _SEPARATORS.sub("_", unicodedata.normalize("NFKC", name).strip().rstrip(".").lower())
 
 
 @dataclass(frozen=True)
