@@ -10,15 +10,21 @@ from duckdb import DuckDBPyConnection
 
 from destination_warehouse.enrich.chunks import READ_CHARS, Chunk, MessageText
 from destination_warehouse.store.revisions import next_revision
-from destination_warehouse.store.settings import take_numbers
+from destination_warehouse.store.settings import get_setting, put_setting, take_numbers
 from destination_warehouse.store.sql import (
     delete_ids,
     fetch_arrow,
+    fetch_value,
     ids_filter,
     insert_rows,
     load_sql,
     registered,
 )
+
+# Spares a run that only adds mail the search for vectors that no chunk has.
+_CHUNKS_REPLACED = "chunks_replaced"
+# For joins over the whole warehouse, which then spill to disk. Each thread needs its share of the limit.
+_BOUND_MEMORY = "set threads = 2; set memory_limit = '1GB'"
 
 
 class Awaiting(NamedTuple):
@@ -32,9 +38,12 @@ def stable_hash(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
-def awaiting_messages(con: DuckDBPyConnection) -> pa.Table:
+def awaiting_messages(con: DuckDBPyConnection, since_revision: int = -1) -> pa.Table:
     """The columns of `Awaiting`, newest first: 24 bytes a message."""
-    return fetch_arrow(con, load_sql(__package__, "awaiting"))
+    con.execute(_BOUND_MEMORY)
+    # DuckDB cannot tell how few messages are in doubt, and would turn the joins around.
+    con.execute("set disabled_optimizers = 'join_order,build_side_probe_side'")
+    return fetch_arrow(con, load_sql(__package__, "awaiting"), {"since": since_revision})
 
 
 def read_texts(con: DuckDBPyConnection, batch: Sequence[Awaiting]) -> list[MessageText]:
@@ -110,23 +119,24 @@ def replace_chunks(
         for index, chunk in enumerate(chunks)
     ]
     first = take_numbers(con, "chunk_id", len(rows))
-    delete_ids(con, "_store.chunks", "email_id", changed & held_hashes.keys())
+    if replaced := changed & held_hashes.keys():
+        delete_ids(con, "_store.chunks", "email_id", replaced)
+        put_setting(con, _CHUNKS_REPLACED, True)
     insert_rows(con, "_store.chunks", [(chunk_id, *row) for chunk_id, row in enumerate(rows, first)])
     next_revision(con)
 
 
 def drop_unused(con: DuckDBPyConnection) -> None:
-    """Drops the chunks of messages that left, and vectors that no chunk has."""
-    before = _count_chunks(con)
-    con.execute(load_sql(__package__, "drop_unused"))
-    if _count_chunks(con) != before:
+    """Drops the chunks of messages that left, and vectors that no chunk has. Nothing may await embedding."""
+    surplus = "select (select count(*) from _store.chunked_messages) - (select count(*) from _store.messages)"
+    was_replaced = get_setting(con, _CHUNKS_REPLACED)
+    if was_replaced or fetch_value(con, surplus):
+        con.execute(_BOUND_MEMORY)
+        con.execute(load_sql(__package__, "drop_unused"))
+        put_setting(con, _CHUNKS_REPLACED, False)
         next_revision(con)
 
 
 def drop_all(con: DuckDBPyConnection) -> None:
     con.execute("delete from _store.chunked_messages; delete from _store.chunks; delete from _store.vectors")
     next_revision(con)
-
-
-def _count_chunks(con: DuckDBPyConnection) -> object:
-    return con.execute("select count(*) from _store.chunks").fetchone()

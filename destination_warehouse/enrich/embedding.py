@@ -50,11 +50,12 @@ def embed_missing(
     """
     model_name = str(local_folder(model_name) or model_name)
     with db.read() as con:
-        goal = {"model": export_folder(model_name).name, "messages": _stamp_of_messages(con)}
+        goal = _goal(con, model_name)
         reached = get_setting(con, "embedded_through", {})
         if reached == goal:
             return 0
-        awaiting = chunk_store.awaiting_messages(con)
+        is_same_warehouse = reached.get("warehouse_id") == goal["warehouse_id"]
+        awaiting = chunk_store.awaiting_messages(con, reached["revision"] if is_same_warehouse else -1)
         is_other_model = get_setting(con, "embedding") is not None and reached.get("model") != goal["model"]
 
     embedded = 0
@@ -76,10 +77,17 @@ def embed_missing(
     return embedded
 
 
-def _stamp_of_messages(con: DuckDBPyConnection) -> list[Any]:
-    """Differs whenever a message has come, changed or left."""
-    summary = con.execute("select count(*), max(revision) from _store.messages").fetchall()[0]
-    return [get_setting(con, "warehouse_id"), *summary]
+def _goal(con: DuckDBPyConnection, model_name: str) -> dict[str, Any]:
+    """Differs whenever the model has changed, or a message has come, changed or left."""
+    count, revision = con.execute(
+        "select count(*), coalesce(max(revision), -1) from _store.messages"
+    ).fetchall()[0]
+    return {
+        "model": export_folder(model_name).name,
+        "warehouse_id": get_setting(con, "warehouse_id"),
+        "messages": count,
+        "revision": revision,
+    }
 
 
 def _open_encoder(
@@ -101,6 +109,7 @@ def _adopt_model(con: DuckDBPyConnection, model_name: str, encoder: Encoder, pro
     held = get_setting(con, "embedding")
     described = {"model": model_name, "fingerprint": encoder.fingerprint, "dimensions": encoder.dimensions}
     put_setting(con, "embedding", described)
+    # Until this run ends, some messages are ahead of that mark, and may go back to what they were.
     put_setting(con, "embedded_through", {})
     if held is None or held["fingerprint"] == encoder.fingerprint:
         return False

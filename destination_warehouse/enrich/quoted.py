@@ -6,7 +6,7 @@ way, so every passage of a thread is embedded in the oldest held message that ha
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import pairwise
 
 from destination_warehouse.mail.quotes import split_body
 from destination_warehouse.mail.quotes.history import find_opening
@@ -15,6 +15,8 @@ from destination_warehouse.mail.quotes.history import find_opening
 _RUN_WORDS = 4
 # Shorter differences are what quoting itself does to a text: a split word, a lost accent.
 _FEWEST_NEW_WORDS = 5
+# Two messages on one subject share phrases, which must not leave holes in a new passage.
+_MOST_SHARED_WORDS = 12
 
 # Chinese and Japanese have no spaces, so there a character stands for a word.
 _WORD = re.compile(r"([\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+)")
@@ -46,16 +48,17 @@ def _runs(words: list[str]) -> Iterator[tuple[str, ...]]:
     return zip(*(words[offset:] for offset in range(_RUN_WORDS)), strict=False)
 
 
-def _new_passages(text: str, held_runs: set[tuple[str, ...]]) -> Iterator[str]:
+def _new_passages(text: str, held_runs: set[tuple[str, ...]]) -> list[str]:
     pieces = _WORD.split(text)  # gap, word, gap, ..., gap
     words = pieces[1::2]
-    is_new = [True] * len(words)
-    for position, run in enumerate(_runs(words)):
-        if run in held_runs:
-            is_new[position : position + _RUN_WORDS] = [False] * _RUN_WORDS
-    start = 0
-    for are_new, stretch in groupby(is_new):
-        end = start + len(list(stretch))
-        if are_new and end - start >= _FEWEST_NEW_WORDS:
-            yield "".join(pieces[2 * start + 1 : 2 * end + 1])
-        start = end
+    held_starts = [position for position, run in enumerate(_runs(words)) if run in held_runs]
+    spans: list[list[int]] = []
+    for earlier, end in pairwise([-_RUN_WORDS, *held_starts, len(words)]):
+        start = earlier + _RUN_WORDS
+        if end <= start:
+            continue
+        if spans and start - spans[-1][1] <= _MOST_SHARED_WORDS:
+            spans[-1][1] = end
+        elif end - start >= _FEWEST_NEW_WORDS:
+            spans.append([start, end])
+    return ["".join(pieces[2 * start + 1 : 2 * end + 1]) for start, end in spans]

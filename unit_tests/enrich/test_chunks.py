@@ -135,3 +135,7 @@ def test_a_very_deep_history_keeps_its_oldest_message():
     header = "-----Original Message-----\nFrom: Ann\nSent: Monday, March 3, 2025 10:02 AM\nSubject: Lease\n\n"
     body = "Done.\n\n" + f"{header}Yes.\n\n" * 150 + header + OLDER
     assert texts(body, "quoted")[-1].endswith(OLDER)
+
+
+def test_a_phrase_that_the_held_message_shares_leaves_no_hole():
+    assert texts(reply("Attached.", QUESTION), "quoted", held="Is the lease for the Elm Row?") == [QUESTION]

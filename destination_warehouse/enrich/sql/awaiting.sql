@@ -1,4 +1,5 @@
--- The messages whose chunks are missing or out of date, newest first.
+-- The messages whose chunks are missing or out of date, newest first. All were in order at the revision $since.
+-- Every join has its small side on the right, which is the one held in memory.
 with findable as not materialized (
     -- A search passes over Spam and Trash, so text that is held only there counts as held nowhere.
     select email_id, message_id, content_id, sent_at, is_forward
@@ -6,44 +7,75 @@ with findable as not materialized (
     where not (is_spam or is_trash)
 ),
 
--- Many programs forward a mail without naming it in a header.
-unlinked_forwards as (
-    select messages.email_id, messages.sent_at, copy_facts.lookalike_hash
+in_doubt as materialized (
+    select
+        email_id,
+        content_id,
+        parent_message_id,
+        sent_at,
+        -- Many programs forward a mail without naming it in a header.
+        is_forward and parent_message_id is null as is_unlinked_forward
     from _store.messages
-    inner join _store.copy_facts on messages.content_id = copy_facts.content_id
-    where messages.is_forward and messages.parent_message_id is null
+    where
+        revision > $since
+        or is_unlinked_forward
+        or parent_message_id in (select message_id from _store.messages where revision > $since)
+),
+
+parents as (
+    select message_id, content_id
+    from findable
+    where message_id in (select parent_message_id from in_doubt)
+),
+
+forwards as materialized (
+    select in_doubt.email_id, in_doubt.sent_at, copy_facts.lookalike_hash
+    from _store.copy_facts
+    inner join (select * from in_doubt where is_unlinked_forward) as in_doubt using (content_id)
+),
+
+lookalikes as (
+    select content_id, lookalike_hash
+    from _store.copy_facts
+    where lookalike_hash in (select lookalike_hash from forwards)
 ),
 
 originals as (
     select
-        copy_facts.lookalike_hash,
+        lookalikes.lookalike_hash,
         min(findable.sent_at) as sent_at,
-        arg_min(findable.content_id, (findable.sent_at, findable.email_id)) as content_id
+        arg_min(content_id, (findable.sent_at, findable.email_id)) as content_id
     from findable
-    inner join _store.copy_facts on findable.content_id = copy_facts.content_id
-    where not findable.is_forward and copy_facts.lookalike_hash in (select lookalike_hash from unlinked_forwards)
-    group by copy_facts.lookalike_hash
+    inner join lookalikes using (content_id)
+    where not findable.is_forward
+    group by lookalikes.lookalike_hash
 ),
 
-forwarded_originals as (
-    select unlinked_forwards.email_id, originals.content_id
-    from unlinked_forwards
-    inner join originals on unlinked_forwards.lookalike_hash = originals.lookalike_hash
-    where originals.sent_at < unlinked_forwards.sent_at
+forwarded as (
+    select forwards.email_id, originals.content_id
+    from forwards
+    inner join originals using (lookalike_hash)
+    where originals.sent_at < forwards.sent_at
+),
+
+chunked as (
+    select email_id, content_id, quoted_content_id
+    from _store.chunked_messages
+    where email_id in (select email_id from in_doubt)
 ),
 
 wanted as (
     select
-        messages.email_id,
-        messages.content_id,
-        coalesce(parents.content_id, forwarded_originals.content_id, 0) as quoted_content_id,
-        messages.sent_at
-    from _store.messages
-    left join findable as parents on messages.parent_message_id = parents.message_id
-    left join forwarded_originals on messages.email_id = forwarded_originals.email_id
+        in_doubt.email_id,
+        in_doubt.content_id,
+        coalesce(parents.content_id, forwarded.content_id, 0) as quoted_content_id,
+        in_doubt.sent_at
+    from in_doubt
+    left join parents on in_doubt.parent_message_id = parents.message_id
+    left join forwarded on in_doubt.email_id = forwarded.email_id
 )
 
 select email_id, content_id, quoted_content_id
 from wanted
-anti join _store.chunked_messages using (email_id, content_id, quoted_content_id)
+anti join chunked using (email_id, content_id, quoted_content_id)
 order by sent_at desc nulls last, email_id
