@@ -81,6 +81,7 @@ def _sync_sample(db: "Database", *, embed: bool) -> bool:
         "classification": {},
     }
     with SampleGmail() as gmail, summary_of_changes(db), terminal_progress() as progress:
+        progress.shows_notes = False  # They are about Google's quota, which the sample does not have.
         # An office proxy cannot reach this machine's loopback.
         environment = gmail.env | {"no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
         syncer = Syncer(Destination(db, parse_config(settings), not embed), progress, environment)

@@ -50,6 +50,7 @@ class TerminalProgress:
         self._tasks: dict[str, _Task] = {}
         self._bar_ids: dict[str, rich.progress.TaskID] = {}
         self._lock = threading.Lock()
+        self.shows_notes = True
 
     def update(self, task: str, done: int, total: int | None) -> None:
         now = self._clock()
@@ -64,12 +65,16 @@ class TerminalProgress:
                 self._bars.update(self._bar_ids[task], completed=done, total=total, detail=detail)
             elif now - state.shown_at >= SECONDS_BETWEEN_LINES:
                 state.shown_at = now
-                self.say(f"{task}: {state.describe(done, total, now)}")
+                self._print(f"{task}: {state.describe(done, total, now)}")
 
     def warn(self, message: str) -> None:
-        self.say(f"Warning: {message}")
+        self._print(f"Warning: {message}")
 
-    def say(self, message: str) -> None:
+    def say(self, note: str) -> None:
+        if self.shows_notes:
+            self._print(note)
+
+    def _print(self, message: str) -> None:
         if self._bars is not None:
             self._bars.console.print(
                 safe(message), markup=False, highlight=False, emoji=False, soft_wrap=True
@@ -83,8 +88,10 @@ def terminal_progress() -> Iterator[TerminalProgress]:
     if not sys.stderr.isatty():
         yield TerminalProgress()
         return
-    from rich.console import Console
+    from rich.console import Console, Group
+    from rich.live import Live
     from rich.progress import BarColumn, Progress, TextColumn
+    from rich.spinner import Spinner
 
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -92,5 +99,11 @@ def terminal_progress() -> Iterator[TerminalProgress]:
         TextColumn("{task.fields[detail]}", markup=False),
     )
     console = Console(stderr=True)
-    with Progress(*columns, console=console, refresh_per_second=4, redirect_stdout=False) as bars:
-        yield TerminalProgress(bars)
+    bars = Progress(*columns, console=console)
+    # Listing a mailbox and loading a model have nothing to count, and must not look like a hang.
+    with_spinner = Group(bars, Spinner("line", "working", style="dim"))
+    with Live(with_spinner, console=console, refresh_per_second=4, redirect_stdout=False) as display:
+        try:
+            yield TerminalProgress(bars)
+        finally:
+            display.update(bars)

@@ -1,6 +1,7 @@
 """The source connector as a child process, so that it reads mail while this one stores it."""
 
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -11,6 +12,7 @@ from typing import Any
 
 from destination_warehouse.app.json_files import write_private
 from destination_warehouse.app.progress import TerminalProgress
+from destination_warehouse.app.stopping import stopping_gently
 from destination_warehouse.errors import WarehouseError
 from destination_warehouse.protocol import parse_lines
 
@@ -19,6 +21,7 @@ Message = dict[str, Any]
 _FILE_OPTIONS = ("config", "catalog", "state")
 _PIPE_BYTES = 1 << 20
 _SECONDS_TO_EXIT = 5
+_INTERRUPTED = (128 + signal.SIGINT, -signal.SIGINT)
 
 
 class SourceFailed(WarehouseError):
@@ -33,12 +36,20 @@ class SourceRun:
         self._error: str | None = None
         self._expected: int | None = None
         self._copies = 0
+        self._is_reading = self._is_stopping = False
         self.mailboxes: set[str] = set()
         self.failure: SourceFailed | None = None
+
+    def stop(self) -> bool:
+        """Ends the source. True if its output is being read: mail that cost quota is then stored first."""
+        self._is_stopping = True
+        self._process.terminate()
+        return self._is_reading
 
     def messages(self, task: str) -> Iterator[Message]:
         """Ends like any input when the source fails halfway, so that what did arrive is kept and indexed."""
         assert self._process.stdout
+        self._is_reading = True
         # A source that is killed may leave half a line.
         for message in parse_lines(line for line in self._process.stdout if line.endswith(b"\n")):
             if message["type"] == "RECORD":
@@ -48,7 +59,12 @@ class SourceRun:
             elif message["type"] == "TRACE":
                 self._trace(message["trace"], task)
             yield message
-        if code := self._process.wait():
+        code = self._process.wait()
+        # Ctrl-C reaches both processes, and the source may be the first to notice.
+        self._is_reading = code in _INTERRUPTED
+        if self._is_stopping or code in _INTERRUPTED:
+            raise KeyboardInterrupt
+        if code:
             self.failure = SourceFailed(self._error or self._describe_exit(code))
             if not self.mailboxes:
                 raise self.failure
@@ -97,10 +113,13 @@ def running_source(
         for option, content in zip(_FILE_OPTIONS, (config, catalog, states), strict=True):
             write_private(folder / f"{option}.json", content)
         process = start_source(folder, environment)
+        source = SourceRun(process, folder, progress)
         try:
-            yield SourceRun(process, folder, progress)
+            with stopping_gently(source.stop):
+                yield source
         finally:
-            _end(process)
+            source.stop()
+            _reap(process)
 
 
 def start_source(folder: Path, environment: Mapping[str, str]) -> subprocess.Popen[bytes]:
@@ -119,8 +138,7 @@ def start_source(folder: Path, environment: Mapping[str, str]) -> subprocess.Pop
         )
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
+def _reap(process: subprocess.Popen[bytes]) -> None:
     try:
         process.wait(_SECONDS_TO_EXIT)
     except subprocess.TimeoutExpired:

@@ -10,9 +10,10 @@ from integration_tests.fake_gmail import write_takeout
 
 def test_the_demo_answers_and_its_suggestions_work(cli, source_children, tmp_path, monkeypatch):
     monkeypatch.setenv("GMAIL_WAREHOUSE_DB", "mine.duckdb")
-    code, out, _ = cli("demo")
+    code, out, err = cli("demo")
+    assert code == 0, err
     intro, search, sql, categories, sender, next_steps = out.split("── ")[1:]
-    assert code == 0 and "made up" in intro
+    assert "made up" in intro
     assert "Container MSKU-4471" in search.splitlines()[1]
     assert re.search(r"Inês Carvalho +4 +2", sql)
     assert len(categories.strip().splitlines()) > 4

@@ -129,7 +129,9 @@ def test_a_source_that_dies_or_is_refused_fails_the_command(cli, source_children
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal to a process group")
-def test_ctrl_c_stops_cleanly_and_the_next_run_resumes(cli, serve_gmail, make_mailbox, save, held, tmp_path):
+def test_ctrl_c_stops_cleanly_and_the_next_run_resumes(
+    cli, source_children, serve_gmail, make_mailbox, save, held, tmp_path
+):
     box = make_mailbox(count=90)
     gmail, is_stuck, may_go_on = serve_gmail(box), threading.Event(), threading.Event()
     gmail.before("messages.get", lambda: (is_stuck.set(), may_go_on.wait(120)), after=70, times=None)
@@ -159,7 +161,7 @@ def test_ctrl_c_stops_cleanly_and_the_next_run_resumes(cli, serve_gmail, make_ma
             err = sync.communicate()[1]
             may_go_on.set()
     assert (sync.returncode, err.splitlines()[-1].split(".")[0]) == (130, "Stopped")
-    assert "Traceback" not in err and not list((tmp_path / "temp").iterdir())
+    assert "Traceback" not in err and "Warning" not in err and not list((tmp_path / "temp").iterdir())
 
     kept = len(held())
     gmail.heal()
