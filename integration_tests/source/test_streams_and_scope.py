@@ -3,7 +3,8 @@
 import jsonschema
 import pytest
 
-from destination_warehouse.app.sample.replies import Reply
+from destination_warehouse.app.sample import methods
+from destination_warehouse.app.sample.replies import NOT_FOUND, Refusal, Reply
 from integration_tests.source.harness import ADA, EPOCH, add_mail, mailbox_of
 from source_gmail.streams import ALL_STREAMS, MAIL_STREAMS, describe_stream
 
@@ -208,3 +209,26 @@ def test_broken_text_from_gmail_is_made_valid(connect):
         pipeline.gmail.fail(Reply(200, body), "messages.get", id=copy_id, times=None)
     records = pipeline.sync(["messages_details"]).records("messages_details")
     assert {record["snippet"] for record in records} == {"a\ufffd b😀", "\ufffdric"}
+
+
+def test_mail_that_threads_get_leaves_out_is_not_taken_for_deleted(connect, monkeypatch):
+    """Google does not say whether that method includes spam and trash, and one emulator's does not."""
+
+    def without_spam_and_trash(call):
+        thread = methods.get_thread(call)
+        thread["messages"] = [m for m in thread["messages"] if not {"SPAM", "TRASH"} & set(m["labelIds"])]
+        if not thread["messages"]:
+            raise Refusal(NOT_FOUND)
+        return thread
+
+    monkeypatch.setitem(methods.HANDLERS, "threads.get", without_spam_and_trash)
+    box = mailbox_of(2, 2)
+    spam, _, trashed, deleted = box.copies
+    pipeline = connect(box)
+    pipeline.sync()
+    box.spam(spam)
+    add_mail(box, thread=spam)
+    box.trash(trashed)
+    box.delete(deleted)
+    pipeline.sync()
+    assert pipeline.held() == box.label_sets() and not pipeline.status().failed_ids

@@ -35,7 +35,7 @@ def catch_up(session: Session) -> None:
 
 
 def _apply_history(session: Session) -> bool:
-    ledger, has_fetched = session.ledger, False
+    ledger, has_fetched, goal = session.ledger, False, None
     for page in session.client.pages("history.list", startHistoryId=str(ledger.cursor)):
         history, is_last = page.get("history", []), "nextPageToken" not in page
         has_fetched |= _apply_page(session, page, is_last)
@@ -44,6 +44,10 @@ def _apply_history(session: Session) -> bool:
             ledger.advance(int(page["historyId"] if is_last else history[-1]["id"]))
         if history:
             session.checkpoint()
+        # A mailbox that changes as fast as pages are applied has no last page.
+        goal = goal or int(page["historyId"])
+        if history and not is_last and ledger.cursor >= goal:
+            return True
     return has_fetched
 
 

@@ -39,7 +39,9 @@ class Fetched:
 
     @property
     def unanswered(self) -> set[str]:
-        return self.need.ids.difference(self.need.seeded, self.copies, self.gone, self.failed)
+        need = self.need
+        wanted = need.ids.union(need.expected) - (need.seeded if self.thread is None else set())
+        return wanted.difference(self.copies, self.gone, self.failed)
 
 
 class Fetcher:

@@ -15,6 +15,7 @@ class Need:
     labels: set[str] = field(default_factory=set)  # copies whose labels may have changed
     members: list[str] | None = None  # every id in the thread, if that is certain
     seeded: set[str] = field(default_factory=set)  # copies that the export and the listings supply
+    expected: list[str] = field(default_factory=list)  # copies that the thread's record must account for
     lost_member: bool = False
     is_partial: bool = False  # `message_limit` has cut off the thread's older copies
 
@@ -23,16 +24,17 @@ class Need:
         return self.content | self.labels
 
     @property
-    def can_be_assembled(self) -> bool:
-        """Whether the thread's record can be built from single messages."""
-        return self.members is not None and (self.ids | self.seeded).issuperset(self.members)
+    def takes_whole_thread(self) -> bool:
+        """Whether the thread's record is wanted, and cannot be built from the single copies."""
+        is_covered = self.members is not None and (self.ids | self.seeded).issuperset(self.members)
+        return THREADS in self.streams and not is_covered
 
     def emits_content_of(self, copy_id: str) -> bool:
         return THREADS in self.streams or (MESSAGES in self.streams and copy_id in self.content)
 
 
 def plan(need: Need, tier: str) -> list[Call]:
-    if THREADS in need.streams and not need.can_be_assembled:
+    if need.takes_whole_thread:
         return [_get("threads", need.thread_id, is_full=True)]
     singles = single_calls(need, need.ids - need.seeded)
     if len(singles) <= 1:
@@ -42,8 +44,9 @@ def plan(need: Need, tier: str) -> list[Call]:
 
 
 def single_calls(need: Need, ids: Iterable[str]) -> list[Call]:
+    all_full = need.takes_whole_thread
     return [
-        _get("messages", copy_id, copy_id in need.content and need.emits_content_of(copy_id))
+        _get("messages", copy_id, all_full or (copy_id in need.content and need.emits_content_of(copy_id)))
         for copy_id in sorted(ids)
     ]
 

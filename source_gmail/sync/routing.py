@@ -9,7 +9,7 @@ from source_gmail.sync import records
 from source_gmail.sync.events import Record
 from source_gmail.sync.fetching import Fetched
 from source_gmail.sync.records import Resource, id_order, version
-from source_gmail.sync.scope import Scope
+from source_gmail.sync.scope import SPAM_AND_TRASH, Scope
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ def thread_fault(result: Fetched) -> Fault | None:
     """Why the thread's record cannot be made whole, if it cannot."""
     if result.failed:
         return next(iter(result.failed.values()))
-    if not isinstance(result.thread, Fault) or result.need.can_be_assembled:
+    if not isinstance(result.thread, Fault) or not result.need.takes_whole_thread:
         return None
-    return None if result.thread.is_not_found and not result.copies else result.thread
+    is_in_sight = any(SPAM_AND_TRASH.isdisjoint(copy.get("labelIds", ())) for copy in result.copies.values())
+    return None if result.thread.is_not_found and not is_in_sight else result.thread

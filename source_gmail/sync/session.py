@@ -15,6 +15,8 @@ from source_gmail.sync.records import Resource
 from source_gmail.sync.routing import Router, thread_fault
 from source_gmail.sync.scope import Scope
 
+_OUT_OF_SIGHT = Scope(labels=("SPAM", "TRASH"))
+
 Emit = Callable[[list[Event]], None]
 
 
@@ -55,14 +57,20 @@ class Session:
         self, needs: Iterable[Need], position: int, recall: Callable[[str], Resource] | None = None
     ) -> Iterator[list[Fetched]]:
         """Fetch and emit, and yield each batch once every copy in it is emitted or noted as failed."""
-        for batch in self.fetcher.fetch(needs):
+        for batch in self.fetcher.fetch(map(self._with_expected_members, needs)):
             for result in batch:
-                if recall and not isinstance(result.thread, dict):
+                if recall and result.thread is None:
                     result.copies.update((copy_id, recall(copy_id)) for copy_id in sorted(result.need.seeded))
             self.emit([record for result in batch for record in self.router.records_of(result, position)])
             for result in batch:
                 self._note_failures(result)
             yield batch
+
+    def _with_expected_members(self, need: Need) -> Need:
+        """A copy that a thread's record lacks counts as deleted, yet `threads.get` may leave out spam."""
+        if need.takes_whole_thread:
+            need.expected = need.members or self.lister().in_scope(_OUT_OF_SIGHT).members(need.thread_id)
+        return need
 
     def _note_failures(self, result: Fetched) -> None:
         need = result.need
