@@ -8,8 +8,6 @@ from typing import Any
 
 from destination_warehouse.errors import WarehouseError
 
-_BACKSLASH_HINT = " In a Windows path, write each \\ as \\\\ or as /."
-
 
 def read_object(path: Path, what: str) -> dict[str, Any]:
     """`what` names the file in errors, which never quote it: it holds secrets."""
@@ -20,12 +18,26 @@ def read_object(path: Path, what: str) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise WarehouseError(f"The {what} {path} is not UTF-8 text. Save it as UTF-8.") from None
     except json.JSONDecodeError as error:
-        hint = _BACKSLASH_HINT if "escape" in error.msg else " Correct it there."
         place = f"line {error.lineno}, column {error.colno}"
-        raise WarehouseError(f"The {what} {path} is not valid JSON at {place}: {error.msg}.{hint}") from None
+        raise WarehouseError(f"The {what} {path} is not valid JSON at {place}. {_cause(error)}") from None
     if not isinstance(value, dict):
         raise WarehouseError(f"The {what} {path} must hold one JSON object, in braces.")
     return value
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "The file is empty."
+    if "escape" in error.msg:
+        return "In a Windows path, write each \\ as \\\\ or as /."
+    if "trailing comma" in error.msg or (before.endswith(",") and after.startswith(("}", "]"))):
+        return "Remove the comma before the closing bracket."
+    if after.startswith(("//", "/*", "#", "```")):
+        return "Remove the comment or the ``` line: JSON allows neither."
+    if after.startswith(("'", "“", "”", "„")):
+        return 'Use straight double quotes (").'
+    return f"{error.msg}."
 
 
 def write_private(path: Path, value: Any) -> None:

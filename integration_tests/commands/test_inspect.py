@@ -4,7 +4,7 @@ import json
 
 import duckdb
 
-from integration_tests.fake_gmail import compose
+from integration_tests.fake_gmail import compose, write_takeout
 
 FAST = {"quota_units_per_minute": 10_000_000}
 
@@ -26,6 +26,15 @@ def test_status_shows_freshness_and_what_could_not_be_fetched(cli, serve_gmail, 
     assert (cli("status", "--max-age", "1h").code, cli("status", "--max-age", "0s").code) == (0, 1)
     mailboxes = json.loads(cli("status", "--json").out)["mailboxes"]
     assert [(box["copies"], box["failed_ids"]) for box in mailboxes] == [(6, []), (1, [])]
+
+
+def test_status_counts_unreadable_copies_until_a_rebuild_reads_them(cli, box, tmp_path, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr("destination_warehouse.models.contents.parse_copy", lambda record: 1 / 0)
+        cli("import", write_takeout(box, tmp_path / "all.mbox"), "--mailbox", box.address, "--no-embed")
+    assert "6 stored but unreadable" in cli("status").out
+    assert cli("rebuild").out == "Rebuilt 6 messages in 6 threads.\n"
+    assert "unreadable" not in cli("status").out
 
 
 def test_verify_names_each_difference_by_listing_alone(cli, serve_gmail, box, save):

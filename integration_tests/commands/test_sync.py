@@ -8,6 +8,7 @@ import threading
 
 import pytest
 
+from destination_warehouse.app.progress import TerminalProgress
 from integration_tests.fake_gmail import compose, write_takeout
 
 FAST = {"quota_units_per_minute": 10_000_000}
@@ -128,6 +129,21 @@ def test_a_source_that_dies_or_is_refused_fails_the_command(cli, source_children
     assert code == 1 and re.match(r"Error: The source .* run this again to continue", err.splitlines()[-1])
 
 
+def test_mail_that_has_arrived_is_stored_before_a_stop(
+    cli, source_children, box, held, tmp_path, monkeypatch
+):
+    def interrupt_at_the_last_mail(progress, task, done, total):
+        if (task, done) == ("Importing", 6):
+            monkeypatch.setattr(TerminalProgress, "update", lambda *_: None)
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(TerminalProgress, "update", interrupt_at_the_last_mail)
+    export = write_takeout(box, tmp_path / "all.mbox")
+    code, out, err = cli("import", export, "--mailbox", box.address, "--no-embed")
+    assert (code, out, len(held())) == (130, "", 6)
+    assert err.startswith("Stopped")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal to a process group")
 def test_ctrl_c_stops_cleanly_and_the_next_run_resumes(
     cli, source_children, serve_gmail, make_mailbox, save, held, tmp_path
@@ -174,7 +190,10 @@ def test_ctrl_c_stops_cleanly_and_the_next_run_resumes(
     [
         (["sync"], None, "gmail-warehouse login"),
         (["sync", "--config", "given"], None, "Cannot read the source config"),
-        (["sync", "--config", "given"], '{"client_secret": "hush",}', "line 1, column"),
+        (["sync", "--config", "given"], '{"client_secret": "hush",}', "Remove the comma"),
+        (["sync", "--config", "given"], "{\n// hush\n}", "line 2, column 1. Remove the comment"),
+        (["sync", "--config", "given"], '{"client_secret": “hush”}', "straight double quotes"),
+        (["sync", "--config", "given"], "", "empty"),
         (["sync", "--config", "given"], r'{"takeout_path": "C:\Users\hush.zip"}', "Windows path"),
         (["sync", "--config", "given"], '{"installed": {"client_secret": "hush"}}', "gmail-warehouse login"),
         (["sync", "--config", "given"], '{"credentials": {"client_secret": "hush"}}', "client_id"),

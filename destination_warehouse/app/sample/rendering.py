@@ -107,7 +107,7 @@ def _render_part(
 
 
 def _content(part: Message) -> bytes:
-    content: Any = part.get_payload(decode=not part.is_multipart())
+    content: Any = part.get_payload() if part.is_multipart() else part.get_payload(decode=True)
     if isinstance(content, list):
         return b"".join(child.as_bytes(policy=child.policy.clone(linesep="\r\n")) for child in content)
     return content or b""
