@@ -55,11 +55,10 @@ class Table:
 def all_tables() -> tuple[Table, ...]:
     """Every view, each after those that it reads."""
     scripts = (script for script in (files(__package__) / "tables").iterdir() if script.name.endswith(".sql"))
-    tables = {
-        table.name: table
-        for script in sorted(scripts, key=lambda script: script.name)
-        for table in [_parse(script.name.removesuffix(".sql"), script.read_text(encoding="utf-8"))]
-    }
+    parsed = (
+        _parse(script.name.removesuffix(".sql"), script.read_text(encoding="utf-8")) for script in scripts
+    )
+    tables = {table.name: table for table in sorted(parsed, key=lambda table: table.name)}
     inputs = {
         name: sorted(set(_SOURCE.findall(_COMMENT.sub("", table.query))) & tables.keys() - {name})
         for name, table in tables.items()
@@ -89,7 +88,7 @@ def create_views(con: DuckDBPyConnection) -> None:
 
 def _parse(stem: str, query: str) -> Table:
     header = list(takewhile(lambda line: line.startswith("--"), query.splitlines()))
-    fields = [match.groups() for match in map(_FIELD.match, header) if match]
+    fields = [(match[1], match[2]) for match in map(_FIELD.match, header) if match]
     last_select = query[query.rfind("\nselect") :]
     return Table(
         name=f"_store.{stem[1:]}" if stem.startswith("_") else stem,

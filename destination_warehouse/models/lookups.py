@@ -101,7 +101,7 @@ def lookup_sender(db: Database, address: str) -> SenderProfile | None:
     named = parse_addresses(_storable(address).strip().removeprefix("mailto:"))
     email = canonical_email(named[0].address) if len(named) == 1 else None
     with db.read() as con:
-        # The profile costs several scans, and this one.
+        # One quick scan spares an unknown address the several that a profile takes.
         is_sender = fetch_value(
             con, "select true from _store.messages where sender_email = ? limit 1", [email]
         )

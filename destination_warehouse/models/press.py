@@ -18,20 +18,21 @@ _TITLE = (
     r"(?:(?:photo)?journalist(?:e|in)?|(?<!court )(?<!bug )(?<!issue )(?<!crash )reporter(?:in)?|columnist"
     r"|correspondent(?! bank| lend)|staff writer|contributing writer|bureau chief|editor[- ]in[- ]chief"
     r"|(?:managing|executive|deputy|senior|news|city|metro|politics|political|business|opinion"
-    r"|features|sports|science|investigations|assignment|foreign|contributing) editor|news (?:producer|anchor)"
+    r"|features|sports|science|investigations|assignment|foreign|contributing) editor"
+    r"|news (?:producer|anchor)"
     r"|(?:chef)?redakteur(?:in)?|korrespondent(?:in)?|redacteur|rédact(?:eur|rice) en chef|pigiste|periodista"
     r"|corresponsal|giornalista|jornalista|repórter)"
 )
 _INTRODUCTION = re.compile(
-    rf"\bI(?: am|['’]m| work as) (?:an?|the) (?:(?!of |for |to |with )[\w-]{{1,20}} ){{0,3}}{_TITLE}(?![\w'’])"
-    r"(?! of this| who (?:filed|opened))(?: (?:at|for|with|from|on) [^.,;!?\n]{1,50})?",
+    rf"\bI(?: am|['’]m| work as) (?:an?|the) (?:(?!of |for |to |with )[\w-]{{1,20}} ){{0,3}}{_TITLE}"
+    r"(?![\w'’]| of this| who (?:filed|opened))(?: (?:at|for|with|from|on) [^.,;!?\n]{1,50})?",
     re.IGNORECASE,
 )
-# One field of a signature line, as in "Ada Quill | Senior Reporter, The Courier".
 _PROSE_WORD = (
     "(?:the|an?|our|your|my|this|that|any|no|dear|hi|hello|thanks?|by|to|for|from|as|is|was|ask|call|needs?"
     "|i|we|he|she|they|you)"
 )
+# One field of a signature line, as in "Ada Quill | Senior Reporter, The Courier".
 _JOB = re.compile(
     r"(?:^|[|,·•/(–—]| - )[ *_]{0,3}"
     rf"(?:(?:(?!{_PROSE_WORD} )[\w&-]{{1,20}} ){{0,3}}{_TITLE}|editor)"
