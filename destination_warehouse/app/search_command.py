@@ -67,7 +67,6 @@ class _Notes:
 
 def _show(results: list[SearchResult]) -> None:
     from rich.console import Console
-    from rich.padding import Padding
     from rich.text import Text
 
     console = Console(highlight=False)
@@ -77,7 +76,9 @@ def _show(results: list[SearchResult]) -> None:
         console.print(Text.assemble(f"{number}.".ljust(indent), subject), soft_wrap=True)
         console.print(Text.assemble(" " * indent, _byline(result)), soft_wrap=True)
         if result.snippet:
-            console.print(Padding(_highlighted(result), (0, 0, 0, indent), expand=False))
+            for line in _highlighted(result).wrap(console, max(console.width - indent, 20)):
+                line.rstrip()
+                console.print(Text.assemble(" " * indent, line), soft_wrap=True)
         # Never wrapped, so that the link stays one that a terminal can open.
         console.print(Text.assemble(" " * indent, safe(result.url, style="dim")), soft_wrap=True)
         console.print()

@@ -12,6 +12,7 @@ from destination_warehouse.search.results import bare_message_id
 # The operator that searches each kind of participant.
 PEOPLE_FIELDS = {"sender": "from", "recipient": "to", "cced": "cc", "bcced": "bcc"}
 HIDDEN_LABELS = frozenset({"SPAM", "TRASH"})
+_LEAD_CHARS = 200
 
 SCHEMA = (
     SchemaBuilder()
@@ -25,6 +26,8 @@ SCHEMA = (
     .add_text_field("all", tokenizer_name="words")
     # What the author wrote, stemmed. It carries the ranking, so a mail outranks the replies that quote it.
     .add_text_field("own", tokenizer_name="stems", index_option="freq")
+    # The subject and the first lines, which tend to say what a mail is about.
+    .add_text_field("lead", tokenizer_name="stems", index_option="freq")
     .add_text_field("subject", tokenizer_name="words")
     .add_text_field("from", tokenizer_name="words")
     .add_text_field("to", tokenizer_name="words")
@@ -92,8 +95,8 @@ def to_document(entry: Entry) -> Document:
         document.add_text(field, folded)
         document.add_text("all", folded)
     document.add_text("all", fold(content.body_text))
-    # A word in the subject counts as two in the body.
-    own = (standing.subject, standing.subject, standing.sender_name or "", *content.filenames)
+    document.add_text("lead", fold(f"{standing.subject} {content.new_text[:_LEAD_CHARS]}"))
+    own = (standing.subject, standing.sender_name or "", *content.filenames)
     document.add_text("own", fold("\n".join((*own, content.new_text))))
     document.add_bytes("stored", orjson.dumps((*standing, *content)))
     return document

@@ -58,7 +58,7 @@ class Filter:
                 self._required.append(tagged(*(f"shown:{mailbox}" for mailbox in self.mailboxes)))
 
     def query(self, *also: Query, scored_by: Query | None = None) -> Query:
-        """What passes and matches all of `also`. Only `scored_by`, which must match too, counts for the score."""
+        """What passes, and matches `also` and `scored_by`. Only the last counts for the score."""
         required = [Query.const_score_query(query, 0.0) for query in (*self._required, *also)]
         return all_of([*required, scored_by] if scored_by else required, self._excluded)
 

@@ -15,7 +15,7 @@ from typing import Literal
 from destination_warehouse.store import paths
 
 # Raise this when the files or the analysis of text change: indexes of another format are rebuilt.
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class _Backlog(NamedTuple):
 
 
 def update_keyword_index(db: Database, progress: Progress) -> None:
-    """Indexes what changed since the last call, or everything if the index is missing or not this warehouse's."""
+    """Indexes what changed since the last call, or everything if there is no index of this warehouse."""
     home = IndexHome(db.path, "keywords")
     with home.updating():
         held = KeywordIndex.open(home.current())

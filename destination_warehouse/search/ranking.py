@@ -16,13 +16,19 @@ if TYPE_CHECKING:
 
     from destination_warehouse.search.vector_index import Neighbour, VectorIndex
 
-# What having all the words is worth, next to 1 for meaning just the same. See benchmarks/search_quality.py.
-WORDS_WEIGHT = 0.5
+# These three were chosen on the tuning half of benchmarks/search_quality.py.
+# What having all the words is worth, next to 1 for meaning just the same.
+_WORDS_WEIGHT = 0.6
+# Above 1, so that a few of the words, which chance provides, count for little.
+_WORDS_POWER = 1.5
+# How far a message's meaning is that of its opening rather than of its nearest chunk.
+_FIRST_CHUNK_SHARE = 0.5
 # How many messages each half puts forward for the first pages.
 _FIRST_DEPTH = 100
 # A filter that passes more messages than this is first tried on the nearest of all messages.
 _BROAD_FILTER = 5000
 _BROAD_OVERSHOOT = 4
+_EVERYTHING = Query.const_score_query(Query.all_query(), 0.0)
 
 
 class Ranked(NamedTuple):
@@ -84,17 +90,19 @@ class Ranker:
         """Each half puts candidates forward, and then both halves score every candidate."""
         by_words = self.index.best_and_latest(self.filter.query(scored_by=self.scoring.rough()), depth)
         nearest = self._nearest(meaning, depth)
-        unseen = {hit.email_id for hit in by_words} - nearest.keys()
-        neighbours = nearest | meaning.vectors.nearest(
-            meaning.query, len(unseen), meaning.vectors.rows_of(unseen)
-        )
+        candidates = list({*nearest, *(hit.email_id for hit in by_words)})
+        compared = meaning.vectors.compare(meaning.query, candidates)
         typical = meaning.vectors.typical_similarity(meaning.query)
         # Mail that awaits embedding is taken to be as near as the last of a first page.
         presumed = min((each.similarity for each in list(nearest.values())[:10]), default=typical)
+        # A lone word, often a name, gives a model little to go on.
+        weight = _WORDS_WEIGHT * (2 if len(self.scoring.terms) == 1 else 1)
         ranked = []
-        for hit in self._scored_finely([*nearest, *unseen]):
-            similarity, row = neighbours.get(hit.email_id, (presumed, None))
-            score = fuse(hit.score / self.scoring.full_score, (similarity - typical) / max(1 - typical, 0.1))
+        for hit in self._scored_finely(candidates):
+            (best, row), first = compared.get(hit.email_id, ((presumed, None), presumed))
+            # Neither scale depends on the other results: 0 for no match, and about 1 for a full one.
+            nearness = (best + _FIRST_CHUNK_SHARE * (first - best) - typical) / max(1 - typical, 0.1)
+            score = nearness + weight * (hit.score / self.scoring.full_score) ** _WORDS_POWER
             ranked.append(Ranked(hit._replace(score=score), row))
         return _in_order(ranked)
 
@@ -106,20 +114,12 @@ class Ranker:
     def _nearest(self, meaning: Meaning, depth: int) -> "dict[int, Neighbour]":
         vectors, passing = meaning.vectors, self.filter.query()
         if self.index.count(passing) > _BROAD_FILTER:
-            # Listing every match costs more than the search. If enough of the nearest pass, they are the answer.
+            # Listing every match is slow. If enough of the nearest pass, they are the answer.
             nearest = vectors.nearest(meaning.query, _BROAD_OVERSHOOT * depth)
             passed = set(self.index.email_ids(self.filter.query(with_ids(nearest))))
             if len(passed) >= depth or len(passed) == len(nearest):
                 return dict([each for each in nearest.items() if each[0] in passed][:depth])
         return vectors.nearest(meaning.query, depth, vectors.rows_of(self.index.email_ids(passing)))
-
-
-_EVERYTHING = Query.const_score_query(Query.all_query(), 0.0)
-
-
-def fuse(share_of_words: float, nearness: float) -> float:
-    """Both arguments are on scales that do not depend on the other results: about 1 for a full match."""
-    return nearness + WORDS_WEIGHT * share_of_words
 
 
 def _is_function_word(node: Node) -> bool:

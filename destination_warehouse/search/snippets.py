@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 from destination_warehouse.search.analysis import UNSPACED_SCRIPTS, stems, words
@@ -76,14 +75,17 @@ def _tidy(text: str) -> str:
 
 
 def _best_stretch(content: Content, terms: list[Term]) -> str:
-    """The first that has the most terms; the author's own text comes before the rest."""
+    """The first that has the most terms, of the author's own text unless that has none."""
     sought = [f" {term.stem or ' '.join(stems(' '.join(term.words)))} " for term in terms]
     best, most = "", -1
-    for stretch in chain(_stretches(content.new_text), _stretches(content.body_text)):
-        stemmed = f" {' '.join(stems(stretch))} " if terms else ""
-        if (count := sum(each in stemmed for each in sought)) > most:
-            best, most = stretch, count
-        if most == len(terms):
+    for text in (content.new_text, content.body_text):
+        for stretch in _stretches(text):
+            stemmed = f" {' '.join(stems(stretch))} " if terms else ""
+            if (count := sum(each in stemmed for each in sought)) > most:
+                best, most = stretch, count
+            if most == len(terms):
+                return _tidy(best)
+        if most > 0:
             break
     if most < 1 and terms:
         names = ", ".join(content.filenames)[:_STRETCH_CHARS]

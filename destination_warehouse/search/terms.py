@@ -13,17 +13,23 @@ from destination_warehouse.search.documents import SCHEMA
 from destination_warehouse.search.keyword_index import KeywordIndex
 from destination_warehouse.search.syntax import Text
 
-# Shares of a word's score, next to 1 for its stem in the author's own text. See benchmarks/search_quality.py.
-ANYWHERE_WEIGHT = 0.3
-PAIR_WEIGHT = 0.2
+# What each sign of a match is worth, chosen on the tuning half of benchmarks/search_quality.py. In mail,
+# having a word at all says more than repeating it, so most of the score is for that; the rest is BM25.
+_HELD = 0.8
+_HELD_IN_OWN_TEXT = 0.2
+_OWN_TEXT = 0.1
+_ANYWHERE = 0.3
+_IN_LEAD = 0.25
+_SIDE_BY_SIDE = 0.3
+_FULL_MATCH = _HELD + _HELD_IN_OWN_TEXT + _OWN_TEXT + _ANYWHERE
 # A pasted page is scored by its rarest words.
 _MOST_SCORED_TERMS = 24
 
 # They say nothing of the subject, are in most mail, and would cost most of a search's time.
-_FUNCTION_WORDS = frozenset(
-    "a an and are as at be been but by can d did do does for from had has have how i if in into is it its ll m "  # noqa: SIM905
-    "me my of on or our re s t that the their there these they this to ve was we were what when where which "
-    "with would you your".split()
+_FUNCTION_WORD = re.compile(
+    "a|an|and|are|as|at|be|been|but|by|can|d|did|do|does|for|from|had|has|have|how|i|if|in|into|is|it|its|ll|"
+    "m|me|my|of|on|or|our|re|s|t|that|the|their|there|these|they|this|to|ve|was|we|were|what|when|where|"
+    "which|with|would|you|your"
 )
 # An address, number, file name or link means nothing in pieces.
 _IDENTIFIER = re.compile(r"\d|@|\w[._:]+\w|://")
@@ -67,7 +73,7 @@ def required_terms(text: Text) -> list[Term]:
 
 
 def without_function_words(terms: list[Term]) -> list[Term]:
-    return [term for term in terms if not (term.stem and term.words[0] in _FUNCTION_WORDS)]
+    return [term for term in terms if not (term.stem and _FUNCTION_WORD.fullmatch(term.words[0]))]
 
 
 def scored_terms(texts: Iterable[Text]) -> list[Term]:
@@ -88,35 +94,41 @@ def _scored_terms(text: Text) -> Iterator[Term]:
 
 
 class Scoring:
-    """BM25 for the text of one query."""
+    """How well a message's words match the text of one query."""
 
     def __init__(self, index: KeywordIndex, texts: list[Text]) -> None:
         self._index = index
+        self._typed = [word for text in texts for word in words(text.text)]
         self.terms = sorted(scored_terms(texts), key=self._rarity, reverse=True)[:_MOST_SCORED_TERMS]
         # About what a message of ordinary length scores for having each term once.
-        self.full_score = sum(map(self._rarity, self.terms)) * (1 + ANYWHERE_WEIGHT)
-        self._clauses = [clause for term in self.terms for clause in self._term_clauses(term)]
-        kept = {term.words[0] for term in self.terms if term.stem}
-        typed = [word for text in texts for word in words(text.text)]
-        pairs = [pair for pair in dict.fromkeys(pairwise(typed)) if not kept.isdisjoint(pair)]
-        self._pairs = [
-            Query.boost_query(phrase("all", pair), PAIR_WEIGHT) for pair in pairs[:_MOST_SCORED_TERMS]
-        ]
+        self.full_score = _FULL_MATCH * sum(map(self._rarity, self.terms))
 
     def rough(self) -> Query:
-        """Matches any term. Cheap enough to run over all mail."""
-        return any_of(self._clauses)
+        """Plain BM25 for any term: cheap enough to pick candidates from all mail."""
+        anywhere = [(phrase("all", term.words), _ANYWHERE if term.stem else 1.0) for term in self.terms]
+        own = [(phrase("own", [term.stem]), 1.0) for term in self.terms if term.stem]
+        return any_of(Query.boost_query(*weighted) for weighted in (*anywhere, *own))
 
     def fine(self) -> Query:
-        """Also rewards words that stand side by side as typed, which is worth working out only for a few."""
-        return any_of([*self._clauses, *self._pairs])
+        """The score that orders the candidates."""
+        single = {term.words[0] for term in self.terms if term.stem}
+        pairs = [pair for pair in dict.fromkeys(pairwise(self._typed)) if not single.isdisjoint(pair)]
+        together = [
+            Query.boost_query(phrase("all", each), _SIDE_BY_SIDE) for each in pairs[:_MOST_SCORED_TERMS]
+        ]
+        return any_of([*(clause for term in self.terms for clause in self._clauses(term)), *together])
 
-    def _term_clauses(self, term: Term) -> Iterator[Query]:
-        if term.stem:
-            yield Query.term_query(SCHEMA, "own", term.stem, "freq")
-            yield Query.boost_query(phrase("all", term.words), ANYWHERE_WEIGHT)
-        else:
-            yield Query.boost_query(term.query(), 1 + ANYWHERE_WEIGHT)
+    def _clauses(self, term: Term) -> Iterator[Query]:
+        rarity = self._rarity(term)
+        yield Query.boost_query(phrase("all", term.words), _ANYWHERE)
+        if term.stem is None:
+            yield Query.const_score_query(term.query(), (_FULL_MATCH - _ANYWHERE) * rarity)
+            return
+        own = phrase("own", [term.stem])
+        yield Query.const_score_query(term.query(), _HELD * rarity)
+        yield Query.const_score_query(own, _HELD_IN_OWN_TEXT * rarity)
+        yield Query.boost_query(own, _OWN_TEXT)
+        yield Query.boost_query(phrase("lead", [term.stem]), _IN_LEAD)
 
     def _rarity(self, term: Term) -> float:
         if term.stem:

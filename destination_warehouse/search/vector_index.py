@@ -20,8 +20,6 @@ _SHORTLIST_SHARE = 0.01
 _BLOCK_ROWS = 8192
 _FLOAT_BLOCK_ROWS = 256
 _SIEVE_SLOTS = 1 << 20
-# Quoted history must be findable, but says less about a message than its author's words.
-_QUOTED_PENALTY = 0.03
 
 
 class Neighbour(NamedTuple):
@@ -67,12 +65,25 @@ class VectorIndex:
             rows = np.flatnonzero(self._is_live)
         if rows is None or len(rows) > size:
             rows = self._shortlist(query, size, rows)
+        return self._rank(query, limit, rows)
+
+    def _rank(self, query: np.ndarray, limit: int, rows: np.ndarray) -> dict[int, Neighbour]:
         similarities = self._similarities(query, rows)
         order = np.argsort(-similarities, kind="stable")
         email_ids = self._columns["email_id"][rows[order]]
         best = np.sort(np.unique(email_ids, return_index=True)[1])[:limit]
         neighbours = map(Neighbour, similarities[order[best]].tolist(), rows[order[best]].tolist())
         return dict(zip(email_ids[best].tolist(), neighbours, strict=True))
+
+    def compare(self, query: np.ndarray, email_ids: Collection[int]) -> dict[int, tuple[Neighbour, float]]:
+        """For those of these messages that are embedded: the nearest chunk, and how near the first is."""
+        rows = self.rows_of(email_ids)
+        # A message's chunks are added together and in order.
+        held, firsts = np.unique(self._columns["email_id"][rows], return_index=True)
+        nearest, openings = self._rank(query, len(held), rows), self._similarities(query, rows[firsts])
+        return {
+            each: (nearest[each], near) for each, near in zip(held.tolist(), openings.tolist(), strict=True)
+        }
 
     def typical_similarity(self, query: np.ndarray) -> float:
         """To mail in general: near 0.1 with one model and 0.75 with another."""
@@ -112,7 +123,7 @@ class VectorIndex:
             codes = self._columns["codes"].take(rows[block], axis=0)
             # Not `@`: BLAS would start threads, and round equal vectors differently by their place.
             products[block] = np.einsum("ij,j->i", codes.astype(np.float32), query)
-        return products * self._columns["scale"][rows] - _QUOTED_PENALTY * self._columns["is_quoted"][rows]
+        return products * self._columns["scale"][rows]
 
 
 def _hamming_distances(signs: np.ndarray, query: np.ndarray) -> np.ndarray:

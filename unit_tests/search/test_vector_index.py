@@ -20,7 +20,7 @@ def clustered(count, seed):
 def add(folder, manifest, vectors):
     """Two rows to a message."""
     rows = np.arange(len(vectors)) + manifest.rows
-    columns = {"chunk_id": rows, "email_id": rows // 2, "is_quoted": rows < 0, "opening": rows.astype("S9")}
+    columns = {"chunk_id": rows, "email_id": rows // 2, "opening": rows.astype("S9")}
     return vector_files.append(folder, manifest, columns | vector_files.quantize(vectors))
 
 

@@ -3,7 +3,6 @@ select
     chunk_id,
     email_id,
     vector_id,
-    kind = 'quoted' as is_quoted,
     left(text, 40) as opening
 from _store.chunks
 where chunk_id between $first and $last
