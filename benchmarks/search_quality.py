@@ -75,7 +75,9 @@ def paraphrase_task(mail: Path, work: Path) -> Task:
     if not warehouse.exists():
         load_mbox(warehouse, mboxes("usrp-users", mail)["usrp-users"], MAILBOX, embed=True)
     with Database(warehouse).read() as con:
-        by_key = {digest(each): each for (each,) in con.sql("select message_id from gmail_messages").fetchall()}
+        by_key = {
+            digest(each): each for (each,) in con.sql("select message_id from gmail_messages").fetchall()
+        }
     queries = [
         Query(row["model_written_query"], frozenset([by_key[row["message_key"]]]), _half(row["message_key"]))
         for row in _rows(PARAPHRASES)
@@ -110,14 +112,18 @@ def plain_bm25(warehouse: Path) -> Ranking:
     index = tantivy.Index(schema)
     index.register_tokenizer("stems", ANALYZERS["stems"])
     with Database(warehouse).read() as con, index.writer(num_threads=1) as writer:
-        query = "select message_id, concat_ws(' ', subject, body_text) from gmail_messages order by message_id"
+        query = (
+            "select message_id, concat_ws(' ', subject, body_text) from gmail_messages order by message_id"
+        )
         for message_id, text in con.sql(query).fetchall():
             writer.add_document(tantivy.Document(id=message_id, text=text))
     index.reload()
     searcher = index.searcher()
 
     def rank(text: str) -> list[str]:
-        terms = [(tantivy.Occur.Should, tantivy.Query.term_query(schema, "text", stem)) for stem in stems(text)]
+        terms = [
+            (tantivy.Occur.Should, tantivy.Query.term_query(schema, "text", stem)) for stem in stems(text)
+        ]
         hits = searcher.search(tantivy.Query.boolean_query(terms), CUTOFF).hits
         return [searcher.doc(address)["id"][0] for _, address in hits]
 
