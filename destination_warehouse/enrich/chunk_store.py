@@ -59,15 +59,15 @@ def read_texts(con: DuckDBPyConnection, batch: Sequence[Awaiting]) -> list[Messa
         con,
         f"select content_id, {cut} from _store.copy_bodies where {ids_filter('content_id', own + quoted)}",
     )
-    no_body = ("", "")
-    return [
-        MessageText(
-            *facts[message.content_id],
-            *bodies.get(message.content_id, no_body),
-            bodies.get(message.quoted_content_id, no_body)[1],
+    texts = []
+    for message in batch:
+        subject, sender_name, sender_email, is_forward = facts[message.content_id]
+        new_text, body_text = bodies.get(message.content_id, ("", ""))
+        _, held_text = bodies.get(message.quoted_content_id, ("", ""))
+        texts.append(
+            MessageText(subject, sender_name, sender_email, is_forward, new_text, body_text, held_text)
         )
-        for message in batch
-    ]
+    return texts
 
 
 def _rows_by_id(con: DuckDBPyConnection, query: str) -> dict[int, tuple]:

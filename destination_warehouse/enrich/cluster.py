@@ -131,5 +131,6 @@ def _encode_block(block: dict[str, np.ndarray], model: _SharedModel, prompt: str
     key = model.files_ref.hex()
     if key not in _loaded:
         _loaded.clear()
-        _loaded[key] = cpu_backend(model.name, model.card, *ray.get(model.files_ref), threads=1)
+        graph, tokenizer = ray.get(model.files_ref)
+        _loaded[key] = cpu_backend(model.name, model.card, graph, tokenizer, threads=1)
     return {"position": block["position"], "embedding": _loaded[key](block["text"].tolist(), prompt)}

@@ -28,7 +28,6 @@ def load_torch_backend(
         raise unavailable(model_name, str(cause)) from cause
     if fingerprint_of(model, prompts_of(model, model_name)) != card.fingerprint:
         raise unavailable(model_name, "its files have changed since it was cached, so delete the model cache")
-    model.to(device)
 
     def encode_as_published(texts: Sequence[str], prompt: str) -> np.ndarray:
         batch_size = 1 if device == "cpu" else 32
@@ -42,13 +41,19 @@ def load_torch_backend(
 
     # An export has shown that token ids are all that the model needs.
     if card.runtime == "torch" or tokenizer is None:
+        model.to(device)
         return encode_as_published
     expected = encode_as_published(PROBES, card.passage_prompt)
-    backend = FixedShapeBackend(model.half(), tokenizer)
-    if mean_cosine(backend(PROBES, card.passage_prompt), expected) >= LEAST_COSINE:
-        return backend
+
+    def agrees(backend: FixedShapeBackend) -> bool:
+        return mean_cosine(backend(PROBES, card.passage_prompt), expected) >= LEAST_COSINE
+
+    if agrees(half := FixedShapeBackend(model.half().to(device), tokenizer)):
+        return half
     # Some models overflow half precision.
-    return FixedShapeBackend(load_original(model_name).to(device), tokenizer)
+    if agrees(full := FixedShapeBackend(load_original(model_name).to(device), tokenizer)):
+        return full
+    raise RuntimeError("its vectors differ from the CPU's")
 
 
 class FixedShapeBackend:
