@@ -19,7 +19,9 @@ _LONGEST_HEADER = 200
 
 
 def search(
-    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Words and operators, as in Gmail's search box.")],
+    query: Annotated[
+        list[str], typer.Argument(metavar="QUERY", help="Words and operators, as in Gmail's search box.")
+    ],
     mode: Annotated[
         Literal["hybrid", "keyword", "semantic"], typer.Option(help="Rank by words, by meaning, or by both.")
     ] = "hybrid",

@@ -128,10 +128,15 @@ class VectorIndex:
 
 def _hamming_distances(signs: np.ndarray, query: np.ndarray) -> np.ndarray:
     tiled = np.tile(vector_files.sign_bits(query[None]), (_BLOCK_ROWS, 1))
+    # Where the query is near zero, its sign is noise, so only its larger half counts.
+    is_large = np.abs(query) >= np.median(np.abs(query))
+    counted = np.tile(vector_files.sign_bits(is_large[None]), (_BLOCK_ROWS, 1))
     distances = np.zeros(len(signs), np.uint16)
     for start in range(0, len(signs), _BLOCK_ROWS):
         block = signs[start : start + _BLOCK_ROWS]
         total = distances[start : start + _BLOCK_ROWS]
-        for counts in np.bitwise_count(block ^ tiled[: len(block)]).T:
+        differing = block ^ tiled[: len(block)]
+        differing &= counted[: len(block)]
+        for counts in np.bitwise_count(differing).T:
             total += counts
     return distances
