@@ -38,7 +38,7 @@ def classify(db: Database, config: ClassificationConfig | None, progress: Progre
                 return None
     with db.write() as con:
         config = settle(con, config)
-    return config and classify_with(db, config, progress)
+    return classify_with(db, config, progress) if config else None
 
 
 def check_files(config: ClassificationConfig) -> None:

@@ -74,7 +74,8 @@ class Descriptions:
         ]
         self._centres = normalize(np.array([sentences.mean(axis=0) for sentences in self._sentences]))
         blank = np.zeros(self._centres.shape[1])
-        self._example_centres = normalize([sum((mail.vector for mail in mails), blank) for mails in examples])
+        vectors = ([mail.vector for mail in mails if mail.vector is not None] for mails in examples)
+        self._example_centres = normalize([sum(group, blank) for group in vectors])
         # Unrelated texts have a cosine near 0 in one model and near 0.8 in another.
         unrelated = encode(["The train to the coast leaves at noon.", "Prime numbers never run out."])
         self._floor = max(float(unrelated[0] @ unrelated[1]), 0)
