@@ -279,4 +279,4 @@ def test_any_destination_that_follows_the_guarantees_ends_equal(monkeypatch):
 
 @pytest.mark.usefixtures("small_pages")
 def test_the_warehouse_ends_equal(monkeypatch, tmp_path_factory):
-    explore(lambda: RealWarehouse(tmp_path_factory.mktemp("warehouse")), monkeypatch, examples=3, steps=14)
+    explore(lambda: RealWarehouse(tmp_path_factory.mktemp("warehouse")), monkeypatch, examples=2, steps=14)

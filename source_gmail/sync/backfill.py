@@ -20,10 +20,8 @@ def backfill(session: Session) -> None:
     for mark in work.marks.values():
         mark.total = mark.done + remaining
     session.checkpoint()
-    limit = _Limit(session)
-    if not sweep(
-        session, work.marks.values(), limit.applied_to(work.needs()), work.seed and work.seed.recall
-    ):
+    limit, recall = _Limit(session), work.seed.recall if work.seed else None
+    if not sweep(session, work.marks.values(), limit.applied_to(work.needs()), recall):
         return
     if limit.was_reached:
         mark = next(iter(work.marks.values()))
