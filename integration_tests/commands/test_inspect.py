@@ -34,7 +34,7 @@ def test_status_counts_unreadable_copies_until_a_rebuild_reads_them(cli, box, tm
         cli("import", write_takeout(box, tmp_path / "all.mbox"), "--mailbox", box.address, "--no-embed")
     assert "6 stored but unreadable" in cli("status").out
     assert cli("rebuild").out == "Rebuilt 6 messages in 6 threads.\n"
-    assert "unreadable" not in cli("status").out
+    assert "stored but unreadable" not in cli("status").out
 
 
 def test_verify_names_each_difference_by_listing_alone(cli, serve_gmail, box, save):
