@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -152,7 +152,10 @@ class Database:
                 patiently(con.execute, statement)
             except duckdb.Error as error:
                 raise self._cannot_open(error) from None
-            con.execute("use gmail_warehouse; set timezone = 'UTC'; set enable_progress_bar = false")
+            con.execute("use gmail_warehouse; set timezone = 'UTC'")
+            # In a notebook without ipywidgets, DuckDB draws no bar and refuses this setting.
+            with suppress(duckdb.InvalidInputException):
+                con.execute("set enable_progress_bar = false")
             yield con
 
     def _announce(self, revision: str) -> None:
