@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from source_gmail.streams import configured_catalog
 
 VICTIM = Path(__file__).with_name("victim.py")
 PHASES = ("reading", "landing", "modelling", "embedding", "indexing", "exporting", "renaming", "purging")
+ATTACHMENT_ID = re.compile(r'"attachmentId":"\w+"')
 QUERIES = ("the", "question about a delivery", "is:starred", "in:anywhere")
 
 
@@ -73,7 +75,8 @@ def contents(folder):
         for query in QUERIES
         for mode in ("keyword", "semantic")
     }
-    return every_table(path) | found
+    # Like Gmail, the fake gives an attachment a new id each time that its mail is fetched.
+    return {name: ATTACHMENT_ID.sub("", repr(rows)) for name, rows in (every_table(path) | found).items()}
 
 
 def assert_whole_and_single(parquet):
