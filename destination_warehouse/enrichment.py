@@ -11,10 +11,11 @@ def enrich(db: Database, config: DestinationConfig, progress: Progress) -> None:
     from destination_warehouse.search.indexing import update_keyword_index, update_vector_index
 
     finish_purge(db)
-    update_keyword_index(db, progress)
     if config.embed:
         from destination_warehouse.enrich.embedding import embed_missing
 
+        # Keyword search must work during the hours that embedding may take.
+        update_keyword_index(db, progress)
         embed_missing(
             db,
             config.embedding_model,
@@ -23,7 +24,7 @@ def enrich(db: Database, config: DestinationConfig, progress: Progress) -> None:
             on_batch=lambda: update_vector_index(db, progress),
         )
     classify(db, config.classification, progress)
-    # A category is searchable, so the keyword index has more to catch up on.
+    # After the categories, which are searchable too.
     update_keyword_index(db, progress)
     update_vector_index(db, progress)
     if config.parquet_path:

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from duckdb import DuckDBPyConnection
+
 from destination_warehouse import maintenance
 from destination_warehouse.commits import commit_batch
 from destination_warehouse.config import DestinationConfig
 from destination_warehouse.enrichment import enrich
 from destination_warehouse.intake.batcher import batches
 from destination_warehouse.intake.interpreter import Interpreter
+from destination_warehouse.intake.tuning import tuned_for_loading
 from destination_warehouse.mail.addresses import canonical_email
 from destination_warehouse.progress import Progress, QuietProgress
 from destination_warehouse.protocol import Message
@@ -33,19 +36,14 @@ def load(
     db = Database(config.path)
     check_inputs(db, config)
     with db.writer():
-        interpreter = Interpreter(catalog, config.default_mailbox, _begin_run(db, config))
-        maintenance.model_unread_copies(db, config.deleted_mail, progress)
-        maintenance.apply_deleted_mail(db, config.deleted_mail)
-        for batch in batches(messages, interpreter.add):
-            if batch.rows or batch.states:
-                with db.write() as con:
-                    commit_batch(con, batch, config.deleted_mail)
-            yield from batch.acknowledgements
-            has_mail = bool(batch.claims)
-            # The next batch is already filling; holding this one too would double the memory.
-            del batch
-            if has_mail:
-                update_keyword_index(db, QuietProgress())
+        with db.write() as con:
+            _remember(con, config)
+            interpreter = Interpreter(catalog, config.default_mailbox, take_numbers(con, "run"))
+            is_settled = maintenance.is_settled(con, config.deleted_mail)
+        if not is_settled:
+            maintenance.settle(db, config.deleted_mail, progress)
+        with tuned_for_loading():
+            yield from _commit_all(db, config, interpreter, messages)
         for stream, count in interpreter.misfits.items():
             progress.warn(
                 f"{count:,} records of the stream {stream} lack a key or are not valid JSON. "
@@ -67,9 +65,22 @@ def check_inputs(db: Database, config: DestinationConfig) -> None:
         check_files(config.classification)
 
 
-def _begin_run(db: Database, config: DestinationConfig) -> int:
-    with db.write() as con:
-        put_setting(con, "config", config.to_remember())
-        put_setting(con, "internal_domains", config.internal_domains)
-        put_setting(con, "test_emails", sorted({canonical_email(address) for address in config.test_emails}))
-        return take_numbers(con, "run")
+def _commit_all(
+    db: Database, config: DestinationConfig, interpreter: Interpreter, messages: Iterable[Message]
+) -> Iterator[Message]:
+    for batch in batches(messages, interpreter.add):
+        if batch.rows or batch.states:
+            with db.write() as con:
+                commit_batch(con, batch, config.deleted_mail)
+        yield from batch.acknowledgements
+        has_mail = bool(batch.claims)
+        # The next batch is already filling; holding this one too would double the memory.
+        del batch
+        if has_mail:
+            update_keyword_index(db, QuietProgress())
+
+
+def _remember(con: DuckDBPyConnection, config: DestinationConfig) -> None:
+    put_setting(con, "config", config.to_remember())
+    put_setting(con, "internal_domains", config.internal_domains)
+    put_setting(con, "test_emails", sorted({canonical_email(address) for address in config.test_emails}))

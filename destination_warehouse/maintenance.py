@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 import orjson
+from duckdb import DuckDBPyConnection
 
 from destination_warehouse.commits import commit_batch, commit_changes
 from destination_warehouse.config import DeletedMail, DestinationConfig, remembered_config
 from destination_warehouse.enrichment import enrich
 from destination_warehouse.errors import WarehouseError
-from destination_warehouse.intake.batch import MOST_BYTES, MOST_ROWS, Batch
+from destination_warehouse.intake.batch import MOST_BYTES, MOST_COPIES, Batch
 from destination_warehouse.intake.replacement import Replacement
 from destination_warehouse.intake.streams import DETAIL_STREAMS
 from destination_warehouse.models.contents import read_record
@@ -34,25 +35,35 @@ def rebuild(db: Database, progress: Progress | None = None, config: DestinationC
         with db.write() as con:
             con.execute(load_sql(_STORE, "forget_model"))
             renew_warehouse_id(con)
-        model_unread_copies(db, config.deleted_mail, progress)
-        apply_deleted_mail(db, config.deleted_mail)
+        settle(db, config.deleted_mail, progress)
         enrich(db, config, progress)
 
 
-def model_unread_copies(db: Database, deleted_mail: DeletedMail, progress: Progress) -> None:
+def is_settled(con: DuckDBPyConnection, deleted_mail: DeletedMail) -> bool:
+    is_same_setting = get_setting(con, "deleted_mail", "mark") == deleted_mail
+    return is_same_setting and not fetch_column(con, load_sql(_STORE, "unread_copies") + "limit 1")
+
+
+def settle(db: Database, deleted_mail: DeletedMail, progress: Progress) -> None:
+    """Finishes a rebuild, and applies a changed `deleted_mail` to what is stored."""
+    _model_unread_copies(db, deleted_mail, progress)
+    _apply_deleted_mail(db, deleted_mail)
+
+
+def _model_unread_copies(db: Database, deleted_mail: DeletedMail, progress: Progress) -> None:
     with db.read() as con:
         row_ids = fetch_column(con, load_sql(_STORE, "unread_copies"))
     done = 0
     while done < len(row_ids):
         progress.update("Modelling", done, len(row_ids))
-        changes, batch = _read_again(db, row_ids[done : done + MOST_ROWS])
+        changes, batch = _read_again(db, row_ids[done : done + MOST_COPIES])
         with db.write() as con:
             commit_changes(con, changes, deleted_mail, {}, batch.readings)
         done += len(changes)
         progress.update("Modelling", done, len(row_ids))
 
 
-def apply_deleted_mail(db: Database, deleted_mail: DeletedMail) -> None:
+def _apply_deleted_mail(db: Database, deleted_mail: DeletedMail) -> None:
     """Shows, hides or erases the copies that were deleted under another setting."""
     with db.read() as con:
         if get_setting(con, "deleted_mail", "mark") == deleted_mail:
@@ -120,8 +131,8 @@ def _limits(replacement: Replacement) -> dict[str, object]:
 
 
 def _in_steps(row_ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    for start in range(0, len(row_ids), MOST_ROWS):
-        yield row_ids[start : start + MOST_ROWS]
+    for start in range(0, len(row_ids), MOST_COPIES):
+        yield row_ids[start : start + MOST_COPIES]
 
 
 def _read_again(db: Database, row_ids: Sequence[int]) -> tuple[list[CopyChange], Batch]:

@@ -8,10 +8,13 @@ from destination_warehouse.protocol import Message
 from destination_warehouse.store.landing.copy_state import CopyKey, CopyState
 from destination_warehouse.store.landing.listings import Inventory, Roster
 from destination_warehouse.store.landing.other_records import OtherRecord
+from destination_warehouse.store.sql import ROW_GROUP_SIZE
 from destination_warehouse.store.states import merge_state
 
-MOST_ROWS = 5000
-MOST_BYTES = 48 * 2**20
+# Whole row groups go straight to the file. A remainder is written to the log, and compressed twice more.
+MOST_COPIES = 2 * ROW_GROUP_SIZE
+MOST_BYTES = 64 * 2**20
+_MOST_ROWS = 4 * MOST_COPIES
 
 
 @dataclass(slots=True)
@@ -32,7 +35,8 @@ class Batch:
 
     @property
     def is_full(self) -> bool:
-        return self.size >= MOST_BYTES or self.rows + len(self.acknowledgements) >= MOST_ROWS
+        rows = self.rows + len(self.acknowledgements)
+        return len(self.records) >= MOST_COPIES or self.size >= MOST_BYTES or rows >= _MOST_ROWS
 
     def add_claim(self, claim: CopyState) -> bool:
         """Says whether the claim's record is now the one to store."""
