@@ -126,7 +126,8 @@ def duckdb_scan(db: Database, queries: list[str]) -> None:
     """The peer: the nearest chunks with no index, on a connection that is already open."""
     with db.read() as con:
         encoder = load_encoder(get_setting(con, "embedding")["model"], for_queries=True)
-        scan = "select vector_id from _store.vectors order by list_dot_product(embedding, ?::float[]) desc limit 10"
+        nearness = "list_dot_product(embedding, ?::float[])"
+        scan = f"select vector_id from _store.vectors order by {nearness} desc limit 10"
         vectors = dict(zip(queries, encoder.encode_queries(queries).tolist(), strict=True))
         report(
             "DuckDB's scan of the vectors", lambda query: fetch_column(con, scan, [vectors[query]]), queries

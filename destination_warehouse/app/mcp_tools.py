@@ -84,7 +84,7 @@ class MailTools:
         }
 
     def lookup_sender_entity(self, address: Annotated[str, Field(description="An email address.")]) -> Reply:
-        """Who a sender is: organisation, how much they write, how often they are answered, topics, contacts."""
+        """Who a sender is: organisation, volume, how often they are answered, topics and contacts."""
         profile = lookups.lookup_sender(self._db, address)
         if profile is None:
             return {"sender": None, "note": "No mail is from that address. Try search_emails with from:name."}

@@ -12,11 +12,13 @@ from destination_warehouse.search.terms import Term
 SNIPPET_CHARS = 200
 _LEAD_IN_CHARS = 40
 # Only one stretch of a message is read word by word, however long the message is.
-_STRETCH_CHARS = 3000
+_STRETCH_CHARS = 900
 _CHUNK_CHARS = 500
 
 # Python counts no combining mark as part of a word, and Indic scripts are full of them.
-_WORD = re.compile(rf"[{UNSPACED_SCRIPTS}]|(?:[^\W_{UNSPACED_SCRIPTS}]|[\u00ad\u0300-\u036f\u0591-\u0dff])+")
+_WORD = re.compile(
+    rf"[{UNSPACED_SCRIPTS}]|(?:[^\W_{UNSPACED_SCRIPTS}]++|[\u00ad\u0300-\u036f\u0591-\u0dff])+"
+)
 _QUOTE_MARKS = re.compile(r"^[> \t]+", re.MULTILINE)
 _NOISE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u034f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]|[-=_*]{4,}"
@@ -54,14 +56,14 @@ def find_terms(text: str, terms: list[Term]) -> Iterator[_Match]:
         return
     by_stem = {term.stem: term for term in terms if term.stem}
     exact = [term for term in terms if not term.stem]
-    found = [(match, *analyzed) for match in _WORD.finditer(text) for analyzed in _analyzed(match[0])]
-    for at, (match, word, stem) in enumerate(found):
+    found = [(match, analyzed) for match in _WORD.finditer(text) for analyzed in _analyzed(match[0])]
+    for at, (match, (word, stem)) in enumerate(found):
         if stem in by_stem:
             yield _Match(*match.span(), by_stem[stem])
         for term in exact:
             if word == term.words[0]:
                 run = found[at : at + len(term.words)]
-                if tuple(each[1] for each in run) == term.words:
+                if tuple(analyzed[0] for _, analyzed in run) == term.words:
                     yield _Match(match.start(), run[-1][0].end(), term)
 
 

@@ -100,7 +100,7 @@ def test_tables_are_described_and_can_be_queried_in_pages(assistant):
     assert "gmail_messages" in assistant.call("list_tables")["tables"]
     assert "VARCHAR" in assistant.call("list_tables", table="gmail_messages")["columns"]["subject"]
 
-    query = "select copy_count, sent_at, mailboxes, body_text, message_id from gmail_messages order by message_id;"
+    query = "select copy_count, sent_at, mailboxes, body_text, message_id from gmail_messages order by 5;"
     rows = assistant.all_pages("sql", "rows", query=query)
 
     assert len({row[4] for row in rows}) == len(rows) == 62
