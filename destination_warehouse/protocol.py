@@ -19,18 +19,21 @@ def parse_lines(lines: Iterable[bytes]) -> Iterator[Message]:
         try:
             message = orjson.loads(line)
         except orjson.JSONDecodeError:
-            message = _parse_leniently(line.decode("utf-8-sig", "replace").strip())
+            message = _parse_leniently(line.decode("utf-8-sig", "replace"))
         if isinstance(message, dict):
             yield message
 
 
 def _parse_leniently(line: str) -> Any:
-    if not line.startswith("{"):
+    if not line.lstrip().startswith("{"):
         return None
     try:
         # A source emits lone surrogates and NaN through the standard library, and only that reads them.
         return storable(json.loads(line))
     except (ValueError, RecursionError):
+        # A source that is killed leaves half a line, and sends it again since no state followed it.
+        if not line.endswith("\n"):
+            return None
         return {"type": "RECORD", "record": {"stream": UNREADABLE_STREAM, "data": {"line": line}}}
 
 

@@ -52,6 +52,7 @@ def test_awkward_lines_lose_nothing_and_leak_nothing(path, tmp_path):
     lines += as_lines(
         record_message({"snippet": "confidential, and without an id"}), record_message(mail("c"))
     )
+    lines += b'{"type": "RECORD", "record": {"data": "confidential, and cut off by a kill'
     with start_write(tmp_path, path=str(path)) as process:
         output = b"".join(process.communicate(lines))
     assert process.returncode == 0 and b"raw_records" in output and b"confidential" not in output
