@@ -47,7 +47,8 @@ def _brief(value: Any, length: int) -> Any:
 
 def fitting(items: Iterable[Any], taken: int = 0) -> list[Any]:
     """As many of the first items as fit in a reply that already holds `taken` characters; at least one."""
-    page, room = [], MAX_REPLY_CHARACTERS - _ENVELOPE_CHARACTERS - taken
+    page: list[Any] = []
+    room = MAX_REPLY_CHARACTERS - _ENVELOPE_CHARACTERS - taken
     for item in items:
         room -= len(to_json(item)) + 1
         if room < 0 and page:

@@ -19,6 +19,7 @@ _CHUNK_CHARS = 500
 _WORD = re.compile(
     rf"[{UNSPACED_SCRIPTS}]|(?:[^\W_{UNSPACED_SCRIPTS}]++|[\u00ad\u0300-\u036f\u0591-\u0dff])+"
 )
+_FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _QUOTE_MARKS = re.compile(r"^[> \t]+", re.MULTILINE)
 _NOISE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u034f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]|[-=_*]{4,}"
@@ -79,9 +80,13 @@ def _tidy(text: str) -> str:
 def _best_stretch(content: Content, terms: list[Term]) -> str:
     """The first that has the most terms, of the author's own text unless that has none."""
     sought = [f" {term.stem or ' '.join(stems(' '.join(term.words)))} " for term in terms]
+    # A stem may end differently from the word: "copi" for copy.
+    beginnings = [each.split()[0][:-1] or each.split()[0] for each in sought]
     best, most = "", -1
     for text in (content.new_text, content.body_text):
         for stretch in _stretches(text):
+            if best and _cannot_hold_more(stretch, beginnings, most):
+                continue
             stemmed = f" {' '.join(stems(stretch))} " if terms else ""
             if (count := sum(each in stemmed for each in sought)) > most:
                 best, most = stretch, count
@@ -93,6 +98,12 @@ def _best_stretch(content: Content, terms: list[Term]) -> str:
         names = ", ".join(content.filenames)[:_STRETCH_CHARS]
         best = names if any(find_terms(names, terms)) else best
     return _tidy(best or ", ".join(content.filenames)[:_STRETCH_CHARS])
+
+
+def _cannot_hold_more(stretch: str, beginnings: list[str], most: int) -> bool:
+    """Far quicker than stemming, and enough to pass over most of a long message."""
+    lowered = stretch.lower()
+    return sum(each in lowered for each in beginnings) <= most and not _FOREIGN_LETTER.search(stretch)
 
 
 def _stretches(text: str) -> Iterator[str]:
