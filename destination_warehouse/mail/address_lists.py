@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, cast
 
+from destination_warehouse.mail.caching import cache_short
 from destination_warehouse.mail.headers import decode_words, one_line
 
 _QUOTED = r'"(?:[^"\\]++|\\.)*+"'
@@ -23,6 +24,7 @@ _TOKEN = re.compile(
 _ADDRESS = re.compile(rf'(?:{_QUOTED}|[^\s@<>()",;:\\]++)++@(?:[\w-]++(?:\.[\w-]++)*+|\[[\w.:]++\])')
 _PLAIN_ADDRESS = r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}"
 _PLAIN_ENTRY = re.compile(rf'(?:([^"():;<=>@\\]*+)|"([^"\\=]*+)" ?)<({_PLAIN_ADDRESS})>|({_PLAIN_ADDRESS})')
+_BETWEEN_COMMAS = re.compile(r'(?:[^,"]++|"[^"]*+"?)++')
 _ESCAPE = re.compile(r"\\(.)")
 _LONGEST_ADDRESS = 320  # RFC 3696, with its erratum
 _LONGEST_ENTRY = 2000
@@ -37,7 +39,10 @@ class Address(NamedTuple):
 def parse_addresses(header: str) -> list[Address]:
     """Every entry that has an address, the members of groups included."""
     header = one_line(header)
-    plain = [_plain_entry(entry.strip()) for entry in header.split(",")]
+    if not header:
+        return []
+    entries = _BETWEEN_COMMAS.findall(header) if '"' in header else header.split(",")
+    plain = [_plain_entry(entry.strip()) for entry in entries]
     if all(plain):
         return cast(list[Address], plain)
     if "@" not in header and "=?" in header:
@@ -58,6 +63,7 @@ def parse_addresses(header: str) -> list[Address]:
     return found
 
 
+@cache_short
 def _plain_entry(entry: str) -> Address | None:
     """Nearly every entry is one of three forms, which one pattern reads ten times as fast as the tokens."""
     if not (plain := _PLAIN_ENTRY.fullmatch(entry)):

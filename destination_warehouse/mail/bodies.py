@@ -1,10 +1,11 @@
 """Find the text and the attachments in the part tree of Gmail's API."""
 
 import base64
-import binascii
 import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+import pybase64
 
 from destination_warehouse.mail.flowed import unflow
 from destination_warehouse.mail.headers import (
@@ -32,9 +33,7 @@ _SIGNATURES = frozenset(
 # These repeat, for programs, what the text of a bounce or receipt says.
 _DELIVERY_REPORTS = frozenset({"message/delivery-status", "message/disposition-notification"})
 _NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/_-]+")
-_POINTS_TO_HTML = re.compile(
-    r"(?<![./])\bhtml\b|browser|view (?:this|it|the)|plain.?text|text version", re.IGNORECASE
-)
+_POINTS_TO_HTML = re.compile(r"html(?<![./\w]html)\b|browser|view (?:this|it|the)|plain.?text|text version")
 _STARTS_AS_HTML = re.compile(
     r"\s*+<(?:!doctype html|html|head|body|div|table|p|meta|style)[\s>]", re.IGNORECASE
 )
@@ -84,7 +83,7 @@ def read_body(payload: dict[str, Any], headers: Headers) -> Body:
         or next((invite_to_text(piece.calendar) for piece in pieces if piece.calendar), "")
         or "\n\n".join([_as_forward(message, walk) for message in tuple(walk.attached_messages)])
     )
-    html = "\n".join(piece.html for piece in pieces if piece.html)
+    html = "\n".join([piece.html for piece in pieces if piece.html])
     return Body(body_text, html or None, attachments, walk.is_encrypted, walk.is_truncated)
 
 
@@ -109,7 +108,7 @@ def _readable(piece: _Piece, walk: _Walk) -> str:
     if len(plain) > _LONGEST_STUB:
         return plain
     # Newsletters fill the plain alternative with a pointer to the HTML, or with a remnant of a template.
-    is_pointer = bool(_POINTS_TO_HTML.search(plain))
+    is_pointer = bool(_POINTS_TO_HTML.search(plain.lower()))
     if not is_pointer and len(piece.html) < 100 * len(plain):
         return plain
     rendered = _rendered(piece.html, walk)
@@ -118,9 +117,10 @@ def _readable(piece: _Piece, walk: _Walk) -> str:
 
 def _rendered(html: str, walk: _Walk) -> str:
     shown = html[: walk.html_chars_left]
-    if shown.count("<") > walk.html_tags_left:
+    tags = shown.count("<")
+    if tags > walk.html_tags_left:
         shown = "<".join(shown.split("<", walk.html_tags_left + 1)[:-1])
-    walk.html_tags_left -= shown.count("<")
+    walk.html_tags_left -= min(tags, walk.html_tags_left)
     walk.html_chars_left -= len(shown)
     walk.is_truncated |= len(shown) < len(html)
     # A character reference can spell what the bytes could not.
@@ -156,8 +156,8 @@ def _merge_alternatives(alternatives: list[list[_Piece]], walk: _Walk) -> _Piece
     """The first plain alternative and the last HTML one, the most faithful (RFC 2046 section 5.1.4)."""
     plain = html = calendar = ""
     for pieces in alternatives:
-        if any(piece.html for piece in pieces):
-            html = "\n".join(piece.html for piece in pieces if piece.html)
+        if html_pieces := [piece.html for piece in pieces if piece.html]:
+            html = "\n".join(html_pieces)
             if not plain and any(piece.plain.strip() for piece in pieces):
                 plain = _joined(pieces, walk)
         elif not plain.strip():
@@ -169,7 +169,7 @@ def _merge_alternatives(alternatives: list[list[_Piece]], walk: _Walk) -> _Piece
 def _leaf(
     part: dict[str, Any], headers: Headers, mime_type: str, part_id: str, parent_type: str, walk: _Walk
 ) -> list[_Piece]:
-    filename = one_line(decode_words(text(part.get("filename"))))
+    filename = one_line(decode_words(text(part["filename"]))) if part.get("filename") else ""
     disposition = headers.get("content-disposition", "").lstrip().lower()
     is_file = bool(filename) or disposition.startswith("attachment")
     content_type = headers.get("content-type", "")
@@ -234,16 +234,26 @@ def _content(part: dict[str, Any], walk: _Walk) -> str:
         # Other connectors do not fetch a text that Gmail moved behind an attachment id.
         walk.is_truncated |= bool(body.get("attachmentId"))
         return ""
+    decoded = _decoded(data, walk)
+    if b"\r" in decoded:
+        decoded = decoded.replace(b"\r", b"" if b"\n" in decoded else b"\n")
+    content = decoded.decode("utf-8", "replace").removeprefix("\ufeff")
+    has_controls = b"\0" in decoded or (b"\xc2" in decoded and _CONTROL_CODE.search(decoded))
+    return text(content) if has_controls else content
+
+
+def _decoded(data: str, walk: _Walk) -> bytes:
     try:
-        decoded = base64.urlsafe_b64decode(data + "==")
-    except (binascii.Error, ValueError):
+        # Ten times as fast as the standard library, which is left to read what is not well formed.
+        return pybase64.b64decode(data, b"-_", validate=True)
+    except ValueError:
+        pass
+    try:
+        return base64.urlsafe_b64decode(data + "==")
+    except ValueError:
         walk.is_truncated = True
         data = _NOT_BASE64.sub("", data)
-        decoded = base64.urlsafe_b64decode(data[: len(data) // 4 * 4])
-    if b"\r" in decoded:
-        decoded = decoded.translate(None, b"\r") if b"\n" in decoded else decoded.replace(b"\r", b"\n")
-    content = decoded.decode("utf-8", "replace").removeprefix("\ufeff")
-    return text(content) if b"\0" in decoded or _CONTROL_CODE.search(decoded) else content
+        return base64.urlsafe_b64decode(data[: len(data) // 4 * 4])
 
 
 def _size(part: dict[str, Any]) -> int:

@@ -3,7 +3,7 @@
 import re
 import string
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from xxhash import xxh3_128_hexdigest
 
@@ -12,7 +12,9 @@ from destination_warehouse.mail.types import Attachment, Fingerprints, Participa
 
 _INVISIBLE = re.compile("[\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]+")
 # Normalizing sorts each run of combining marks in quadratic time, so it gets short pieces, cut between words.
-_PIECE = re.compile(r".{1,300}(?:\s|\Z)|.{300}", re.DOTALL)
+_LONGEST_PIECE = 300
+_PIECE = re.compile(rf".{{1,{_LONGEST_PIECE}}}(?:\s|\Z)|.{{{_LONGEST_PIECE}}}")
+_ASCII = bytes(range(128))
 _URL = re.compile(rb"http(?:s?)://[^\s<>\"]*")
 _BARE_URL = re.compile(rb"www\.[^\s<>\"]*")
 _ADDRESS_BYTES = (string.ascii_letters + string.digits + "._%+-=").encode()
@@ -67,7 +69,7 @@ def fingerprint(
         full_content_hash=new_hash if is_all_new else _content_hash(body_text),
         structure_hash=_structure_hash(parts, files, has_html),
         thread_hash=_digest(root_message_id.encode()) if root_message_id else _content_hash(subject),
-        recipient_set_hash=_set_hash(person.email for person in participants if person.role != "sender"),
+        recipient_set_hash=_set_hash({person.email for person in participants if person.role != "sender"}),
         lookalike_hash=_lookalike_hash(subject, parts, files),
     )
 
@@ -76,8 +78,8 @@ def _digest(data: bytes) -> str | None:
     return xxh3_128_hexdigest(data) if data else None
 
 
-def _set_hash(values: Iterable[str]) -> str | None:
-    return _digest("\n".join(sorted(set(values))).encode())
+def _set_hash(values: set[str]) -> str | None:
+    return _digest("\n".join(sorted(values)).encode())
 
 
 def _normalize_unicode(text: str) -> str:
@@ -85,22 +87,39 @@ def _normalize_unicode(text: str) -> str:
     text = text.replace("\xa0", " ")
     if text.isascii():
         return text
-    return "".join(unicodedata.normalize("NFKC", piece) for piece in _PIECE.findall(_INVISIBLE.sub("", text)))
+    return "\n".join([line if line.isascii() else _normalize_line(line) for line in text.split("\n")])
+
+
+def _normalize_line(line: str) -> str:
+    line = _INVISIBLE.sub("", line)
+    pieces = _PIECE.findall(line) if len(line) > _LONGEST_PIECE else [line]
+    return "".join([unicodedata.normalize("NFKC", piece) for piece in pieces])
+
+
+def _lower(text: str) -> bytes:
+    """In UTF-8. `str.lower` is slow on a whole text for one curly quote, and most have no other letters."""
+    data = text.encode()
+    if text.isascii():
+        return data.lower()
+    beyond_ascii = data.translate(None, _ASCII).decode()
+    return data.lower() if beyond_ascii == beyond_ascii.lower() else text.lower().encode()
 
 
 def _mask_links(data: bytes, mask: bytes) -> bytes:
     """Replace every URL, and with it its tracking parameters, and every address."""
-    data = _BARE_URL.sub(mask, _URL.sub(mask, data))
+    data = _BARE_URL.sub(mask, _URL.sub(mask, data) if b"/" in data else data)
     if b"@" not in data:
         return data
     # Stripping around each @ is linear, and far quicker than a pattern that is tried at every letter.
     first, *middle, last = data.split(b"@")
-    pieces = [first.rstrip(_ADDRESS_BYTES), *(piece.strip(_ADDRESS_BYTES) for piece in middle)]
+    pieces = [first.rstrip(_ADDRESS_BYTES), *[piece.strip(_ADDRESS_BYTES) for piece in middle]]
     return mask.join([*pieces, last.lstrip(_ADDRESS_BYTES)])
 
 
 def _content_hash(text: str) -> str | None:
-    data = _normalize_unicode(text).lower().encode()
+    if not text:
+        return None
+    data = _lower(_normalize_unicode(text))
     return _digest(_mask_links(data, b"\0").translate(None, _WHITESPACE))
 
 
@@ -142,9 +161,20 @@ def _split_unspaced(text: str) -> list[str]:
     return _UNSPACED.sub(r" \1 ", text).split()
 
 
+def _count_telling(words: list[bytes]) -> int:
+    """Counts no further than it matters."""
+    telling = set()
+    for word in words:
+        if word not in _STOCK_WORDS:
+            telling.add(word)
+            if len(telling) == _WORDS_TO_STAND_ALONE:
+                break
+    return len(telling)
+
+
 def _lookalike_hash(subject: str, parts: BodyParts, files: Sequence[Attachment]) -> str | None:
     words = _skeleton(parts.forwarded_text or parts.new_text)
-    telling_words = len(set(words) - _STOCK_WORDS)
+    telling_words = _count_telling(words)
     if telling_words >= _WORDS_TO_STAND_ALONE:
         return _digest(b" ".join(words))
     is_reply = bool(parts.quoted_text) and not parts.forwarded_text

@@ -23,6 +23,14 @@ _BRACKETED = re.compile(r"<([^<>]++)>")
 _COMMENT = re.compile(r"\([^()]*+\)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _STANDARD_DATE = re.compile(r"[^(]*? \d\d:\d\d:\d\d [+-]\d{4}")
+_MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_MONTHS = {name: f"{number:02}" for number, name in enumerate(_MONTH_NAMES, start=1)}
+# How nearly every program writes a date.
+_USUAL_DATE = re.compile(
+    rf"(?:[A-Z][a-z][a-z], ++)?(\d\d?) ({'|'.join(_MONTHS)}) ([12]\d\d\d) "
+    r"(\d\d:\d\d:[0-5]\d) ([+-][01]\d[0-5]\d)(?: |$)",
+    re.ASCII,
+)
 _HALF_DAY = re.compile(r"\b(\d\d?)(:\d\d(?::\d\d)?) ?([AP])M\b", re.IGNORECASE)
 _ZONE = re.compile(r"(:\d\d) ?(?:GMT|UTC)?([+-]\d\d):?(\d\d)\b")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -76,6 +84,8 @@ def _decode_run(run: re.Match[str]) -> str:
 
 def message_ids(value: str) -> list[str]:
     """Each id in the header as `<id>`, whatever brackets, whitespace and comments it was written with."""
+    if not value:
+        return []
     if "(" in value:
         value = _without_outer_comments(value)
     found = _BRACKETED.findall(value)
@@ -107,7 +117,9 @@ def sent_at(date: str) -> datetime | None:
     """A Date header in UTC. Without a zone it is taken as UTC."""
     date = date[:_LONGEST_DATE].strip()
     try:
-        if _ISO_DATE.match(date):
+        if usual := _USUAL_DATE.match(date):
+            date = f"{usual[3]}-{_MONTHS[usual[2]]}-{usual[1]:0>2}T{usual[4]}{usual[5]}"
+        if usual or _ISO_DATE.match(date):
             moment = datetime.fromisoformat(date)
             return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
         if not _STANDARD_DATE.match(date):
@@ -135,4 +147,5 @@ def received_at(milliseconds: Any) -> datetime | None:
 
 def has_parameter(header: str, name: str, value: str) -> bool:
     """Whether a MIME header has `name=value`, in any case, spacing and quoting."""
-    return f";{name}={value}" in "".join(header.lower().replace('"', "").split())
+    header = header.lower()
+    return name in header and f";{name}={value}" in "".join(header.replace('"', "").split())

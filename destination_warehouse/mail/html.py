@@ -31,11 +31,12 @@ _LINES = frozenset(
     | {"section", "summary", "table", "tr", "ul"}
 )
 _PARAGRAPHS = frozenset({"blockquote", "h1", "h2", "h3", "h4", "h5", "h6", "p", "pre"})
+_LAID_OUT = _LINES | _PARAGRAPHS | {"td", "th"}
 _RULE = "_" * 32
 _DEEPEST_QUOTE = 20
 _LONGEST_SIGNATURE = 600
 
-_SPACES = re.compile(r"[ \t\n\r\f]{2,}|[\t\n\r\f]")
+_SPACES = re.compile("  +")
 # Newsletters pad their preview with these. A joiner within a word is spelling, as in Persian, and stays.
 _FILLER = re.compile(r"[\u00ad\u034f\u200b\ufeff]++|(?<![^\s\u00ad\u034f\u200b\ufeff])[\u200c\u200d]++")
 _NO_MARGIN = re.compile(r"margin(?:-bottom)?\s*+:\s*+0[a-z]*+\s*+(?:;|$)")
@@ -69,7 +70,9 @@ class _Page:
                 self.words.append(line)
                 self.break_line(context)
         else:
-            text = _SPACES.sub(" ", text)
+            text = text.replace("\n", " ").replace("\t", " ").replace("\r", " ").replace("\f", " ")
+            if "  " in text:
+                text = _SPACES.sub(" ", text)
             if not self.words or self.words[-1].endswith(" "):
                 text = text.lstrip(" ")
         if text:
@@ -84,7 +87,9 @@ class _Page:
             text = "".join(self.words)
             self.words.clear()
             if not text.isascii():
-                text = _FILLER.sub("", text).replace("\xa0", " ")
+                text = text.replace("\xa0", " ")
+            if not text.isascii():
+                text = _FILLER.sub("", text)
             self._add(text.rstrip(), min(context.quote_depth, _DEEPEST_QUOTE))
         self.wants_gap |= gap
 
@@ -141,6 +146,8 @@ def _open(
         page.break_line(context)
         return None
     attributes = node.attributes
+    if not attributes and tag not in _LAID_OUT:
+        return context, 0
     style = (attributes.get("style") or "").lower()
     classes = (attributes.get("class") or "").split()
     if "hidden" in attributes or (style and is_hidden(node, style)) or not hidden.isdisjoint(classes):

@@ -28,7 +28,7 @@ _CONTAINERS = {"blockquote": "", "div": "", "pre": "", "table": "<tr><td>"}
 def pieces(html: str) -> Iterator[str]:
     """Each piece reopens the containers that the one before left open."""
     if len(html) <= _SMALL_DOCUMENT and html.count("<") <= TAGS_IN_A_PIECE:
-        yield _FORMATTING.sub(r"<\1span", html)
+        yield _with_spans(html)
         return
     piece: list[str] = []
     containers: list[tuple[str, str]] = []
@@ -43,12 +43,16 @@ def pieces(html: str) -> Iterator[str]:
         tags += tag.count("<")
         # Cutting at a container breaks no line, so a piece may run on a little to reach one.
         if tags >= TAGS_IN_A_PIECE or (tags >= TAGS_IN_A_PIECE * 0.9 and name in _CONTAINERS):
-            yield _FORMATTING.sub(r"<\1span", "".join(piece))
+            yield _with_spans("".join(piece))
             piece, tags = [opening for _, opening in containers], 0
         piece.append(tag)
         if name in _CONTAINERS:
             _track(containers, name, None if slash else tag)
-    yield _FORMATTING.sub(r"<\1span", "".join([*piece, html[position:]]))
+    yield _with_spans("".join([*piece, html[position:]]))
+
+
+def _with_spans(html: str) -> str:
+    return _FORMATTING.sub(lambda tag: "</span" if tag[1] else "<span", html)
 
 
 def _track(containers: list[tuple[str, str]], name: str, start_tag: str | None) -> None:

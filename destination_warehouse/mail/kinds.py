@@ -44,7 +44,7 @@ def kind_of(headers: Headers, sender_email: str | None) -> Kind:
     local_part = (sender_email or "").partition("@")[0]
     precedence = headers.get("precedence", "").strip().lower()
     is_list = _is_discussion(headers, precedence)
-    is_campaign = not _CAMPAIGN_HEADERS.isdisjoint(headers)
+    is_campaign = _has_any(headers, _CAMPAIGN_HEADERS)
     is_triggered = _is_declared_automatic(headers, precedence) or bool(_ROBOT.search(local_part))
     # A list adds List-Unsubscribe and Precedence to whatever a person sends through it.
     is_marketing = is_campaign or (not is_list and not is_triggered and bool(headers.get("list-unsubscribe")))
@@ -52,14 +52,18 @@ def kind_of(headers: Headers, sender_email: str | None) -> Kind:
     return Kind(is_list, not is_marketing and (is_triggered or is_unattended), is_marketing)
 
 
+def _has_any(headers: Headers, names: frozenset[str]) -> bool:
+    return not headers.keys().isdisjoint(names)
+
+
 def _is_discussion(headers: Headers, precedence: str) -> bool:
     """Newsletters and notifications have a List-Id too, but nobody can post to them."""
     post = headers.get("list-post", "").lower()
     if _NO_REPLY.search(post) or (post.startswith("no") and "mailto:" not in post):
         return False
-    if "mailto:" in post or not _DISCUSSION_HEADERS.isdisjoint(headers):
+    if "mailto:" in post or _has_any(headers, _DISCUSSION_HEADERS):
         return True
-    if not (_MASS_MAIL_HEADERS.isdisjoint(headers) and _CAMPAIGN_HEADERS.isdisjoint(headers)):
+    if _has_any(headers, _MASS_MAIL_HEADERS) or _has_any(headers, _CAMPAIGN_HEADERS):
         return False
     if precedence == "list" or headers.get("sender", "").lower().lstrip("<").startswith("owner-"):
         return True
@@ -70,7 +74,7 @@ def _is_declared_automatic(headers: Headers, precedence: str) -> bool:
     return (
         headers.get("auto-submitted", "").strip().lower().startswith("auto")
         or precedence in ("auto_reply", "auto-reply")
-        or not _AUTO_REPLY_HEADERS.isdisjoint(headers)
+        or _has_any(headers, _AUTO_REPLY_HEADERS)
         # Exchange puts the narrower values on mail that people send to a distribution list.
         or headers.get("x-auto-response-suppress", "").strip().lower() == "all"
         or headers.get("return-path", "").strip() == "<>"

@@ -15,16 +15,6 @@ from destination_warehouse.mail.types import ParsedCopy
 
 _ARMOUR_START = "-----BEGIN PGP MESSAGE-----"
 _ARMOUR = re.compile(rf"^{_ARMOUR_START}.*?(?:-----END PGP MESSAGE-----|\Z)", re.DOTALL | re.MULTILINE)
-_BULK_HEADERS = (
-    "auto-submitted",
-    "precedence",
-    "list-id",
-    "list-unsubscribe",
-    "x-auto-response-suppress",
-    "x-autoreply",
-    "x-autorespond",
-)
-_BULK_COLUMNS = {name: f"{name.replace('-', '_')}_header" for name in _BULK_HEADERS}
 
 
 def parse_copy(record: dict[str, Any]) -> ParsedCopy:
@@ -46,6 +36,7 @@ def parse_copy(record: dict[str, Any]) -> ParsedCopy:
     parts = split_body(
         readable, sender_name=sender_name, sender_email=sender_email, is_forward=subject.is_forward
     )
+    kind = kind_of(headers, sender_email)
     return ParsedCopy(
         message_id_header=message_id,
         in_reply_to=in_reply_to,
@@ -61,8 +52,16 @@ def parse_copy(record: dict[str, Any]) -> ParsedCopy:
         from_header_email=from_header_email,
         participants=participants,
         attachments=body.attachments,
-        **_bulk_columns(headers),
-        **kind_of(headers, sender_email)._asdict(),
+        auto_submitted_header=_line(headers, "auto-submitted"),
+        precedence_header=_line(headers, "precedence"),
+        list_id_header=_line(headers, "list-id"),
+        list_unsubscribe_header=_line(headers, "list-unsubscribe"),
+        x_auto_response_suppress_header=_line(headers, "x-auto-response-suppress"),
+        x_autoreply_header=_line(headers, "x-autoreply"),
+        x_autorespond_header=_line(headers, "x-autorespond"),
+        is_list=kind.is_list,
+        is_automated=kind.is_automated,
+        is_marketing=kind.is_marketing,
         is_encrypted=body.is_encrypted or ciphertexts > 0,
         is_truncated=body.is_truncated or record.get("_row_truncated") is True,
         body_text=body.text,
@@ -84,5 +83,5 @@ def _list_names(headers: header.Headers) -> str:
     return " ".join([headers[name] for name in ("list-id", "list-post", "mailing-list") if name in headers])
 
 
-def _bulk_columns(headers: header.Headers) -> dict[str, Any]:
-    return {column: header.one_line(headers.get(name, "")) or None for name, column in _BULK_COLUMNS.items()}
+def _line(headers: header.Headers, name: str) -> str | None:
+    return (header.one_line(headers[name]) or None) if name in headers else None

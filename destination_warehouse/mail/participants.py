@@ -1,10 +1,10 @@
 """Who wrote a mail and who got it, also where a list put its own address in From."""
 
 import re
-from functools import lru_cache
 
 from destination_warehouse.mail.address_lists import Address, parse_addresses
 from destination_warehouse.mail.addresses import canonical_email, organization_of
+from destination_warehouse.mail.caching import cache_short
 from destination_warehouse.mail.headers import Headers
 from destination_warehouse.mail.types import Participant, Role
 
@@ -14,7 +14,6 @@ _VIA = re.compile(r" \(?via ", re.IGNORECASE)
 _LIST_ADDRESS = re.compile(r"[\w.+@-]++")
 # groups.io writes ann=example.com@groups.io.
 _FOLDED_IN = re.compile(r"([^=@]++)=([\w-]++(?:\.[\w-]++)++)@")
-_LONGEST_CACHED_HEADER = 1000
 _LONGEST_LIST_HEADER = 1000
 _MOST_CANDIDATES = 20
 
@@ -37,27 +36,27 @@ def read_participants(headers: Headers) -> tuple[tuple[Participant, ...], str | 
     return tuple(everyone), from_email
 
 
+@cache_short
 def _in_role(role: Role, header: str) -> tuple[Participant, ...]:
-    if len(header) > _LONGEST_CACHED_HEADER:
-        return _participants(role, parse_addresses(header))
-    return _remembered(role, header)
-
-
-@lru_cache(maxsize=4096)
-def _remembered(role: Role, header: str) -> tuple[Participant, ...]:
     return _participants(role, parse_addresses(header))
 
 
 def _participants(role: Role, addresses: list[Address]) -> tuple[Participant, ...]:
     by_email: dict[str, Participant] = {}
     for address, name, raw in addresses:
-        email = canonical_email(address)
+        email, domain, organization = _resolved(address)
         if email not in by_email:
-            domain = email.rpartition("@")[2]
             by_email[email] = Participant(
-                role, len(by_email), email, address, name, raw, domain, organization_of(domain)
+                role, len(by_email), email, address, name, raw, domain, organization
             )
     return tuple(by_email.values())
+
+
+@cache_short
+def _resolved(address: str) -> tuple[str, str, str | None]:
+    email = canonical_email(address)
+    domain = email.rpartition("@")[2]
+    return email, domain, organization_of(domain)
 
 
 def _author_behind_list(shown: Participant, headers: Headers) -> Address | None:
@@ -73,6 +72,8 @@ def _author_behind_list(shown: Participant, headers: Headers) -> Address | None:
             # X-MailFrom is the envelope's sender, at times a bounce address, so a matching name goes first.
             candidates += [other for other in _others(shown, headers, "reply-to", "cc") if other.name == name]
         candidates += _others(shown, headers, "x-original-sender", "x-mailfrom", "x-original-author")
+    elif not candidates:
+        return None
     if via and (folded := _FOLDED_IN.match(shown.address)) and list_headers:
         candidates.append(Address(f"{folded[1]}@{folded[2]}", None, shown.participant_raw))
     if via and _is_list_address(shown.address, list_headers):
@@ -87,7 +88,10 @@ def _author_behind_list(shown: Participant, headers: Headers) -> Address | None:
 
 def _is_list_address(address: str, list_headers: str) -> bool:
     list_id = address.replace("@", ".")
-    return any(word in (address, list_id) for word in _LIST_ADDRESS.findall(list_headers.lower()))
+    list_headers = list_headers.lower()
+    if address not in list_headers and list_id not in list_headers:
+        return False
+    return not {address, list_id}.isdisjoint(_LIST_ADDRESS.findall(list_headers))
 
 
 def _others(shown: Participant, headers: Headers, *names: str) -> list[Address]:

@@ -4,6 +4,8 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
+from destination_warehouse.mail.caching import cache_short
+
 _REPLY = (
     "re|aw|antw|antwort|sv|vs|odp|res|rif|ynt|atb|vá|bls|απ|σχετ|отв|ответ|відп|השב|رد|"
     "回复|回覆|答复|答覆|返信|답장|회신"
@@ -31,6 +33,7 @@ class Subject(NamedTuple):
     is_forward: bool  # the outermost marker says so; a reply to a forward is a reply
 
 
+@cache_short
 def clean_subject(raw_subject: str, list_names: str = "") -> Subject:
     """`list_names` is whatever the headers call the list; a tag that is one of its words is that list's."""
     start, end = 0, len(raw_subject)
@@ -61,6 +64,7 @@ def _comparable(name: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", name.lower())
 
 
+@cache_short
 def _is_added_tag(tag: str, list_names: str) -> bool:
     if tag.lower() in _MEANINGFUL_TAGS:
         return False

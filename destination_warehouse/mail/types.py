@@ -38,7 +38,7 @@ class Fingerprints(NamedTuple):
     lookalike_hash: str | None  # shared by a mail, its resends, its forwards and mail from its template
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would make it several times as slow to build
 class ParsedCopy:
     message_id_header: str | None  # in angle brackets, without whitespace, like the two below
     in_reply_to: str | None

@@ -32,8 +32,9 @@ def copy_keys(parsed: ParsedCopy, mailbox: str, gmail_thread_id: str | None) -> 
     sent_at = parsed.sent_at or parsed.received_at
     envelope = f"{parsed.sender_email} {recipients_key} {sent_at and sent_at.timestamp()}".encode()
     subject, body = _squeezed(parsed.subject), _squeezed(parsed.body_text)
-    text_key = hash_bytes(b"\0".join((subject, _squeezed(parsed.new_text) or body)))
-    files = repr(sorted((file.filename or "", file.size) for file in parsed.attachments)).encode()
+    new_text = body if parsed.new_text == parsed.body_text else _squeezed(parsed.new_text)
+    text_key = hash_bytes(b"\0".join((subject, new_text or body)))
+    files = repr(sorted([(file.filename or "", file.size) for file in parsed.attachments])).encode()
     content = xxh3_64(b"\0".join((envelope, subject, files, body)))
     # Two receipts may differ in nothing but the target of a link.
     content.update(_squeezed(parsed.body_html or ""))

@@ -15,6 +15,7 @@ _SEPARATOR_LINE = re.compile(rb">?From (?! *:)[^\n]*+\n(?=[!-9;-~]++:)")
 _FIELDS = re.compile(rb"(?:(?:[!-9;-~]*+[ \t]*+:|[ \t])[^\n]*+\n?)*+")
 _ESSENTIAL_FIELD = re.compile(rf"\n({'|'.join(sorted(ESSENTIAL_HEADERS))}):".encode(), re.IGNORECASE)
 _VALUE = re.compile(rb"[^\n]*+(?:\n[ \t][^\n]*+)*+")
+_FOLD = re.compile(r"\n(?=[ \t])")
 _DELIMITER_END = re.compile(rb"(--)?[ \t]*+(?:\n|\Z)")
 _MOST_FALSE_DELIMITERS = 100_000
 
@@ -27,9 +28,7 @@ def split_headers(content: bytes, start: int, end: int, allowance: Allowance) ->
     head_end = fields.end() if fields else start
     # Room for the colons and line ends too, which the allowance does not count.
     read_end = min(head_end, start + max(allowance.header_chars, 0) + 3 * max(allowance.headers, 0) + 1000)
-    head = (
-        content[start:read_end].decode("utf-8", "surrogateescape").replace("\n ", " ").replace("\n\t", "\t")
-    )
+    head = _FOLD.sub("", content[start:read_end].decode("utf-8", "surrogateescape"))
     lines = head.rstrip("\n").split("\n", max(allowance.headers, 0))
     is_cut = read_end < head_end or "\n" in lines[-1]
     headers = [

@@ -20,6 +20,12 @@ _STATUS_HEADER = re.compile(
 )
 _MOST_STATUS_HEADERS = 100
 _MESSAGE_ID = re.compile(r"<([^<>]++)>")
+_MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, start=1)}
+# As Takeout and most other programs write it. The library reads the rest, and takes four times as long.
+_USUAL_SEPARATOR = re.compile(
+    rf"\S++ ++[A-Z][a-z][a-z] ({'|'.join(_MONTHS)}) ++(\d\d?) (\d\d):(\d\d):(\d\d) (?:\+0000 )?([12]\d\d\d)"
+)
 _SEPARATOR_DATE = re.compile(r"\b[A-Z][a-z]{2} +\d\d? +\d\d?:\d\d.*|\b\d\d? +[A-Z][a-z]{2} +\d{4} .*")
 
 
@@ -53,11 +59,18 @@ def _derived(*pieces: bytes) -> str:
 
 def internal_date(entry: Entry, headers: Mapping[str, str]) -> str | None:
     """Milliseconds since 1970. A separator dated 1970 is a placeholder, so the Date header stands in."""
-    dated = _SEPARATOR_DATE.search(entry.separator.decode("latin-1"))
-    seconds = _seconds(dated[0]) if dated else None
+    seconds = _separator_seconds(entry.separator.decode("latin-1"))
     if seconds is None or abs(seconds) < 2 * 86_400:
         seconds = _seconds(headers.get("date", "")[:200])
     return None if seconds is None else str(seconds * 1000)
+
+
+def _separator_seconds(separator: str) -> int | None:
+    if usual := _USUAL_SEPARATOR.fullmatch(separator):
+        month, day, hour, minute, second, year = usual.groups()
+        return calendar.timegm((int(year), _MONTHS[month], int(day), int(hour), int(minute), int(second)))
+    dated = _SEPARATOR_DATE.search(separator)
+    return _seconds(dated[0]) if dated else None
 
 
 def _seconds(date: str) -> int | None:

@@ -1,10 +1,13 @@
 """A message as the `payload` of Gmail's API: a tree of parts, with text inline as UTF-8."""
 
-import base64
+import binascii
 import re
 import string
+from contextlib import suppress
 from email.message import Message
 from typing import Any, NamedTuple, cast
+
+import pybase64
 
 from source_gmail.takeout.decoding import decode_address_words, decode_text, decode_words, parameters, utf8
 from source_gmail.takeout.framing import part_spans, split_headers
@@ -42,11 +45,14 @@ class _Tree:
         self, start: int, end: int, part_id: str, default_type: str
     ) -> tuple[dict[str, Any], dict[str, str]]:
         listed, start = split_headers(self.content, start, end, self.allowance)
-        headers = {header["name"].lower(): header["value"] for header in reversed(listed)}
-        for header in listed:
-            if "=?" in header["value"] or not header["value"].isascii():
-                decode = decode_address_words if header["name"].lower() in _ADDRESS_HEADERS else decode_words
-                header["value"] = decode(header["value"])
+        headers: dict[str, str] = {}
+        for header in reversed(listed):
+            name, value = header["name"].lower(), header["value"]
+            headers[name] = value
+            if ("?" in value and "=?" in value) or not value.isascii():
+                header["value"] = (
+                    decode_address_words(value) if name in _ADDRESS_HEADERS else decode_words(value)
+                )
         declared = _MEDIA_TYPE.match(headers.get("content-type", ""))
         media_type = f"{declared[1]}/{declared[2]}".lower() if declared else default_type
         type_parameters = parameters(headers.get("content-type", ""))
@@ -68,7 +74,7 @@ class _Tree:
         elif filename or disposition.lower().startswith("attachment") or not _is_text(media_type):
             part["body"] = {"size": self._file_size(start, end, encoding)}
         elif text := utf8(decode_text(self._decoded(start, end, encoding), type_parameters.get("charset"))):
-            part["body"] = {"size": len(text), "data": base64.urlsafe_b64encode(text).decode()}
+            part["body"] = {"size": len(text), "data": pybase64.b64encode_as_string(text, b"-_")}
         return part, headers
 
     def _spans(self, start: int, end: int, media_type: str, boundary: str) -> list[tuple[int, int]]:
@@ -98,6 +104,12 @@ class _Tree:
             body = body.replace(b"\n", b"" if encoding == "base64" else b"\r\n")
         if encoding in _UNENCODED:
             return body
+        if encoding == "quoted-printable":
+            return binascii.a2b_qp(body)
+        if encoding == "base64":
+            # Ten times as fast as the standard library, which is left to read what is not well formed.
+            with suppress(ValueError):
+                return pybase64.b64decode(body, validate=True)
         encoded = Message()
         encoded["Content-Transfer-Encoding"] = encoding
         encoded.set_payload(body)

@@ -1,12 +1,12 @@
 """Read a Google Takeout export, or any mbox, as records in the shape of Gmail's API."""
 
-import base64
 import hashlib
 import html
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import pybase64
 
 from source_gmail.takeout import identity, mime
 from source_gmail.takeout.archives import explained, export_files, mbox_streams
@@ -21,8 +21,7 @@ _SAMPLE_BYTES = 64 * 1024
 _SNIPPET_CHARS = 200
 
 
-@dataclass(frozen=True, slots=True)
-class ExportedCopy:
+class ExportedCopy(NamedTuple):
     position: int  # messages passed, this one included; give it back as `skip` to resume after it
     fraction_read: float
     resource: dict[str, Any]  # as `messages.get` returns it with format=full
@@ -114,6 +113,6 @@ def _snippet(part: Mapping[str, Any]) -> str:
         part = part["parts"][0]
     if part["mimeType"] != "text/plain":
         return ""
-    start = base64.urlsafe_b64decode(part["body"].get("data", "")[: 4 * _SNIPPET_CHARS])
+    start = pybase64.b64decode(part["body"].get("data", "")[: 4 * _SNIPPET_CHARS], b"-_", validate=True)
     text = " ".join(start.decode("utf-8", "ignore").split())[:_SNIPPET_CHARS]
     return html.escape(text).replace("&#x27;", "&#39;")

@@ -14,9 +14,10 @@ _MOST_REPEATED_LABELS = 3
 
 _DIVIDER = re.compile(r"[-_=]{2,}+ ?+([^-_=]{4,60}+)")
 _RULE = re.compile(r"\s*+[-_=*]{4,}+\s*+$")
-_TIME = re.compile(r"\d[:.h]\d\d")
+# These two start at their rarest character and look back, since a search skips quickly to the first one.
+_TIME = re.compile(r"[:.h](?<=\d.)\d\d")
+_ADDRESS = re.compile(r"(?:@(?<=\w@)| at (?<=\w at ))[\w-]++\.\w")
 _DATE = re.compile(r"(?:19|20)\d\d|\d[/.-]\d\d?[/.-]\d\d")
-_ADDRESS = re.compile(r"\w(?:@| at )[\w-]++\.\w")
 _ENDS_WITH_ADDRESS = re.compile(r"[>)] ?:$")
 _LOTUS_DATE = re.compile(r"\d\d[/.]\d\d[/.]\d{2,4}(?: +\d\d?:\d\d|\s*$)")
 _OPENS_ATTRIBUTION = re.compile(
@@ -59,12 +60,21 @@ def attribution_start(lines: Sequence[str]) -> int:
         return len(lines)
     start = _wrapped_start(lines, last)
     text = " ".join(line.strip() for line in lines[start : last + 1]).lower()
-    names_someone = _ADDRESS.search(text) or (_DATE.search(text) and _TIME.search(text))
-    if _WROTE.search(text):
-        is_attribution = names_someone or (text.endswith((":", "：", "wrote", "...")) and len(text) < 100)
+    if _says_wrote(text):
+        is_attribution = (text.endswith((":", "：", "wrote", "...")) and len(text) < 100) or _names_someone(
+            text
+        )
     else:
-        is_attribution = names_someone and (text.endswith((":", "：", "<")) or _looks_stamped(text))
+        is_attribution = (text.endswith((":", "：", "<")) or _looks_stamped(text)) and _names_someone(text)
     return start if is_attribution or (text.startswith("quoting ") and text.endswith(":")) else len(lines)
+
+
+def _says_wrote(text: str) -> bool:
+    return "wrote" in text or _WROTE.search(text) is not None
+
+
+def _names_someone(text: str) -> bool:
+    return bool(_ADDRESS.search(text) or (_TIME.search(text) and _DATE.search(text)))
 
 
 def _looks_stamped(text: str) -> bool:
@@ -106,11 +116,10 @@ def _attribution(lines: Sequence[str], index: int) -> Opening | None:
     if not _DATE.search(text):
         is_certain = start == index and _UNDATED_ATTRIBUTION.fullmatch(lines[index].strip())
         return Opening(index, index + 1, sender=text) if is_certain else None
-    has_time, has_address = _TIME.search(text), _ADDRESS.search(text)
-    if _WROTE.search(text.lower()):
-        is_certain = has_time or has_address
+    if _says_wrote(text.lower()):
+        is_certain = _TIME.search(text) or _ADDRESS.search(text)
     else:
-        is_certain = has_time and has_address and _ENDS_WITH_ADDRESS.search(text)
+        is_certain = _ENDS_WITH_ADDRESS.search(text) and _TIME.search(text) and _ADDRESS.search(text)
     return Opening(start, index + 1, sender=text) if is_certain else None
 
 

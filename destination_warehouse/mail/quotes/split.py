@@ -14,7 +14,7 @@ _QUOTATION = re.compile(
 _QUOTE_MARKS = re.compile(r"\n[ \t]{0,4}+[A-Z]{0,3}+>[> ]*+")
 _ONE_QUOTE_MARK = re.compile(r"\n[ \t]{0,4}+> ?")
 # Some programs quote with `|`. A table or a compiler's message has such lines too, but no attribution above.
-_BAR_QUOTATION = re.compile(r"(?:\n {0,3}+\|.*+)++")
+_BAR_QUOTATION = re.compile(r"\n {0,3}+\|.*+(?:\n {0,3}+\|.*+)*+")
 _BAR = re.compile(r"\n *+\|")
 _SIGNED_MESSAGE = re.compile(r"\n-----BEGIN PGP SIGNED MESSAGE-----\n(?:Hash: .*+)?")
 _BLANK_LINES = re.compile(r"\n\n\n+")
