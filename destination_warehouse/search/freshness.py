@@ -88,6 +88,12 @@ class Indexes:
             self._progress.warn(
                 "Another program holds the warehouse, so the latest changes may not be found."
             )
+        except OSError as error:
+            if not can_serve:
+                raise WarehouseError(
+                    f"Cannot build the search index beside {self._warehouse}: {error.strerror}. "
+                    "Copy the warehouse to a folder that has room and that you may write to."
+                ) from None
 
     def _is_being_written(self) -> bool:
         """Whether a run is under way, which updates the indexes itself after each batch."""
