@@ -8,7 +8,8 @@ from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 # A SHA-512 in hex is still a word; anything longer is encoded data.
 _LONGEST_WORD_BYTES = 130
-_NON_ASCII_RUN = re.compile(r"[^\x00-\x7f]+")
+# Written without +, so that the engine can skip ahead to the first character.
+_NON_ASCII_RUN = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
 # Latin, Greek and Cyrillic accents and Hebrew and Arabic vowel points, which writers often leave out.
 # The marks of other scripts change the word, and stay.
 _OPTIONAL_MARKS = r"\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670\u1ab0-\u1aff"

@@ -21,11 +21,12 @@ from destination_warehouse.store.database import Database
 from destination_warehouse.store.settings import get_setting
 from destination_warehouse.store.sql import fetch_arrow, fetch_column, ids_filter, load_sql
 
-_PAGE_MESSAGES = 2048
-_PAGE_BYTES = 24_000_000
+# A page holds one of the loader's batches, and the heap turns it into one segment, which spares merges.
+_PAGE_MESSAGES = 6000
+_PAGE_BYTES = 48_000_000
 # Sizes include attachments, which are not read.
 _MOST_TEXT_BYTES = 500_000
-_WRITER_HEAP_BYTES = 48_000_000
+_WRITER_HEAP_BYTES = 64_000_000
 
 
 class _Span(NamedTuple):
