@@ -1,3 +1,12 @@
+{% if execute %}
+    {% set columns = run_query('from ' ~ source('crm', 'contacts') ~ ' limit 0').column_names | map('lower') | list %}
+    {% for needed in ['email', 'name', 'account', 'stage'] if needed not in columns %}
+        {{ exceptions.raise_compiler_error(
+            "The CRM sheet has no column '" ~ needed ~ "'. Its first row must name the columns, with no title above."
+        ) }}
+    {% endfor %}
+{% endif %}
+
 with sheet as (
     select
         -- A cell may hold `Name <address>` or `mailto:address`, and stray spaces of any kind.

@@ -16,4 +16,4 @@ sources:
         config:
           meta:
             external_location: >-
-              read_csv('{{ env_var('CRM_SHEET', 'contacts.csv') }}', all_varchar = true, header = true)
+              read_csv('{{ env_var('CRM_SHEET', 'contacts.csv') }}', all_varchar = true, header = true, strict_mode = false)
