@@ -2,7 +2,7 @@
     {% set columns = run_query('from ' ~ source('crm', 'contacts') ~ ' limit 0').column_names | map('lower') | list %}
     {% for needed in ['email', 'name', 'account', 'stage'] if needed not in columns %}
         {{ exceptions.raise_compiler_error(
-            "The CRM sheet has no column '" ~ needed ~ "'. Its first row must name the columns, with no title above."
+            "The CRM sheet has no column '" ~ needed ~ "'. Its first row must name the columns, with no title above, and no line may be only spaces."
         ) }}
     {% endfor %}
 {% endif %}
