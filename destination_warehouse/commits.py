@@ -28,7 +28,7 @@ def commit_batch(
     }
     if batch.claims or rows:
         changes = merge_claims(con, batch.claims, rows, purge=deleted_mail == "purge")
-        commit_changes(con, changes, deleted_mail, batch.records, batch.readings)
+        commit_changes(con, changes, deleted_mail, batch.records, batch.readings.finished())
     save_states(con, batch.states)
 
 

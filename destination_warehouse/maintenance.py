@@ -12,7 +12,7 @@ from destination_warehouse.errors import WarehouseError
 from destination_warehouse.intake.batch import MOST_BYTES, MOST_COPIES, Batch
 from destination_warehouse.intake.replacement import Replacement
 from destination_warehouse.intake.streams import DETAIL_STREAMS
-from destination_warehouse.models.contents import read_record
+from destination_warehouse.models.contents import Unread
 from destination_warehouse.progress import Progress, QuietProgress
 from destination_warehouse.store.database import Database
 from destination_warehouse.store.landing.copies import CopyChange, held_copies
@@ -58,7 +58,7 @@ def _model_unread_copies(db: Database, deleted_mail: DeletedMail, progress: Prog
         progress.update("Modelling", done, len(row_ids))
         changes, batch = _read_again(db, row_ids[done : done + MOST_COPIES])
         with db.write() as con:
-            commit_changes(con, changes, deleted_mail, {}, batch.readings)
+            commit_changes(con, changes, deleted_mail, {}, batch.readings.finished())
         done += len(changes)
         progress.update("Modelling", done, len(row_ids))
 
@@ -155,5 +155,6 @@ def _read_again(db: Database, row_ids: Sequence[int]) -> tuple[list[CopyChange],
         )
     for record_id, text in texts.items():
         state = changes[record_id].before
-        batch.readings[state.key] = read_record(orjson.loads(text), state.mailbox, state.gmail_thread_id)
+        unread = Unread(orjson.loads(text), state.mailbox, state.gmail_thread_id)
+        batch.readings.add(state.key, unread, len(text))
     return [changes[record_id] for record_id in texts], batch

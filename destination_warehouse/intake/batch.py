@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from destination_warehouse.models.contents import Reading
+from destination_warehouse.models.contents import Readings
 from destination_warehouse.protocol import Message
 from destination_warehouse.store.landing.copy_state import CopyKey, CopyState
 from destination_warehouse.store.landing.listings import Inventory, Roster
@@ -21,7 +21,7 @@ _MOST_ROWS = 4 * MOST_COPIES
 class Batch:
     claims: dict[CopyKey, CopyState] = field(default_factory=dict)
     records: dict[CopyKey, bytes] = field(default_factory=dict)
-    readings: dict[CopyKey, Reading] = field(default_factory=dict)
+    readings: Readings = field(default_factory=Readings)
     inventories: list[Inventory] = field(default_factory=list)
     rosters: list[Roster] = field(default_factory=list)
     other_records: list[OtherRecord] = field(default_factory=list)

@@ -7,7 +7,7 @@ import orjson
 
 from destination_warehouse.intake.batch import Batch
 from destination_warehouse.intake.streams import Stream
-from destination_warehouse.models.contents import read_record
+from destination_warehouse.models.contents import Unread
 from destination_warehouse.protocol import storable, to_json
 from destination_warehouse.store.hashing import hash_bytes
 from destination_warehouse.store.landing.copy_state import FILE_VERSION, CopyState
@@ -86,7 +86,7 @@ def _add_copy(batch: Batch, claim: CopyState, record: Record) -> None:
     if batch.add_claim(claim):
         # orjson's result keeps a buffer several times its length.
         batch.records[claim.key] = memoryview(text).tobytes()
-        batch.readings[claim.key] = read_record(resource, claim.mailbox, claim.gmail_thread_id)
+        batch.readings.add(claim.key, Unread(resource, claim.mailbox, claim.gmail_thread_id), len(text))
         batch.size += len(text)
 
 

@@ -1,56 +1,123 @@
 """From a message resource of Gmail's API to what the copy says."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from destination_warehouse.mail import headers as header
-from destination_warehouse.mail.bodies import read_body
+from destination_warehouse.mail.bodies import Body, read_body
 from destination_warehouse.mail.fingerprints import fingerprint
 from destination_warehouse.mail.kinds import kind_of
 from destination_warehouse.mail.limits import MAX_ANALYSED_CHARS
 from destination_warehouse.mail.participants import read_participants
-from destination_warehouse.mail.quotes import split_body
-from destination_warehouse.mail.subjects import clean_subject
-from destination_warehouse.mail.types import ParsedCopy
+from destination_warehouse.mail.quotes import BodyParts, split_body
+from destination_warehouse.mail.subjects import Subject, clean_subject
+from destination_warehouse.mail.types import Fingerprints, ParsedCopy, Participant
 
 _ARMOUR_START = "-----BEGIN PGP MESSAGE-----"
 _ARMOUR = re.compile(rf"^{_ARMOUR_START}.*?(?:-----END PGP MESSAGE-----|\Z)", re.DOTALL | re.MULTILINE)
 
 
+class _Envelope(NamedTuple):
+    participants: tuple[Participant, ...]
+    sender_email: str | None
+    sender_name: str | None
+    from_header_email: str | None
+    raw_subject: str
+    subject: Subject
+    message_id: str | None
+    in_reply_to: str | None
+    references: tuple[str, ...]
+
+
 def parse_copy(record: dict[str, Any]) -> ParsedCopy:
     """Never raises: a field that is missing or has the wrong type counts as empty."""
-    payload = record["payload"] if isinstance(record.get("payload"), dict) else {}
+    return parse_copies([record])[0]
+
+
+def parse_copies(records: Sequence[dict[str, Any]]) -> list[ParsedCopy]:
+    """Each step runs over all the records before the next, which keeps its code in the processor's caches."""
+    payloads = [record["payload"] if isinstance(record.get("payload"), dict) else {} for record in records]
+    headers = list(map(_headers, records, payloads))
+    envelopes = list(map(_envelope, headers))
+    bodies = list(map(read_body, payloads, headers))
+    parts = list(map(_parts, envelopes, bodies))
+    fingerprints = list(map(_fingerprints, envelopes, bodies, parts))
+    return list(map(_assemble, records, headers, envelopes, bodies, parts, fingerprints))
+
+
+def _headers(record: dict[str, Any], payload: dict[str, Any]) -> header.Headers:
     # dbt-nexus keeps the headers at the top of the record.
-    headers = header.read_headers(payload.get("headers") or record.get("headers"))
-    body = read_body(payload, headers)
+    return header.read_headers(payload.get("headers") or record.get("headers"))
+
+
+def _envelope(headers: header.Headers) -> _Envelope:
     participants, from_header_email = read_participants(headers)
     sender = participants[0] if participants and participants[0].role == "sender" else None
-    sender_email, sender_name = (sender.email, sender.name) if sender else (None, None)
     raw_subject = header.one_line(header.decode_words(headers.get("subject", "")))
-    subject = clean_subject(raw_subject, _list_names(headers))
-    message_id = header.own_id(headers.get("message-id", ""))
-    in_reply_to = header.parent_id(headers.get("in-reply-to", ""))
-    references = tuple(dict.fromkeys(header.message_ids(headers.get("references", ""))))
-    opening = body.text[:MAX_ANALYSED_CHARS]
-    readable, ciphertexts = _ARMOUR.subn("", opening) if _ARMOUR_START in opening else (opening, 0)
-    parts = split_body(
-        readable, sender_name=sender_name, sender_email=sender_email, is_forward=subject.is_forward
+    return _Envelope(
+        participants=participants,
+        sender_email=sender.email if sender else None,
+        sender_name=sender.name if sender else None,
+        from_header_email=from_header_email,
+        raw_subject=raw_subject,
+        subject=clean_subject(raw_subject, _list_names(headers)),
+        message_id=header.own_id(headers.get("message-id", "")),
+        in_reply_to=header.parent_id(headers.get("in-reply-to", "")),
+        references=tuple(dict.fromkeys(header.message_ids(headers.get("references", "")))),
     )
-    kind = kind_of(headers, sender_email)
+
+
+def _parts(envelope: _Envelope, body: Body) -> BodyParts:
+    opening = body.text[:MAX_ANALYSED_CHARS]
+    return split_body(
+        _ARMOUR.sub("", opening) if _has_ciphertext(body) else opening,
+        sender_name=envelope.sender_name,
+        sender_email=envelope.sender_email,
+        is_forward=envelope.subject.is_forward,
+    )
+
+
+def _has_ciphertext(body: Body) -> bool:
+    return body.text.startswith(_ARMOUR_START) or f"\n{_ARMOUR_START}" in body.text[:MAX_ANALYSED_CHARS]
+
+
+def _fingerprints(envelope: _Envelope, body: Body, parts: BodyParts) -> Fingerprints:
+    references = envelope.references
+    return fingerprint(
+        subject=envelope.subject.text,
+        body_text=body.text[:MAX_ANALYSED_CHARS],
+        parts=parts,
+        participants=envelope.participants,
+        attachments=body.attachments,
+        has_html=body.html is not None,
+        root_message_id=references[0] if references else envelope.in_reply_to or envelope.message_id,
+    )
+
+
+def _assemble(
+    record: dict[str, Any],
+    headers: header.Headers,
+    envelope: _Envelope,
+    body: Body,
+    parts: BodyParts,
+    fingerprints: Fingerprints,
+) -> ParsedCopy:
+    kind = kind_of(headers, envelope.sender_email)
     return ParsedCopy(
-        message_id_header=message_id,
-        in_reply_to=in_reply_to,
-        is_in_reply_to_bare=in_reply_to is not None and "<" not in headers["in-reply-to"],
-        references=references,
+        message_id_header=envelope.message_id,
+        in_reply_to=envelope.in_reply_to,
+        is_in_reply_to_bare=envelope.in_reply_to is not None and "<" not in headers["in-reply-to"],
+        references=envelope.references,
         sent_at=header.sent_at(headers.get("date", "")),
         received_at=header.received_at(record.get("internalDate")),
-        raw_subject=raw_subject,
-        subject=subject.text,
-        is_forward=subject.is_forward,
-        sender_email=sender_email,
-        sender_name=sender_name,
-        from_header_email=from_header_email,
-        participants=participants,
+        raw_subject=envelope.raw_subject,
+        subject=envelope.subject.text,
+        is_forward=envelope.subject.is_forward,
+        sender_email=envelope.sender_email,
+        sender_name=envelope.sender_name,
+        from_header_email=envelope.from_header_email,
+        participants=envelope.participants,
         attachments=body.attachments,
         auto_submitted_header=_line(headers, "auto-submitted"),
         precedence_header=_line(headers, "precedence"),
@@ -62,20 +129,12 @@ def parse_copy(record: dict[str, Any]) -> ParsedCopy:
         is_list=kind.is_list,
         is_automated=kind.is_automated,
         is_marketing=kind.is_marketing,
-        is_encrypted=body.is_encrypted or ciphertexts > 0,
+        is_encrypted=body.is_encrypted or _has_ciphertext(body),
         is_truncated=body.is_truncated or record.get("_row_truncated") is True,
         body_text=body.text,
         body_html=body.html,
-        new_text=parts.new_text if len(opening) == len(body.text) else body.text,
-        fingerprints=fingerprint(
-            subject=subject.text,
-            body_text=opening,
-            parts=parts,
-            participants=participants,
-            attachments=body.attachments,
-            has_html=body.html is not None,
-            root_message_id=references[0] if references else in_reply_to or message_id,
-        ),
+        new_text=parts.new_text if len(body.text) <= MAX_ANALYSED_CHARS else body.text,
+        fingerprints=fingerprints,
     )
 
 

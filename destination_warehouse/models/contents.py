@@ -1,6 +1,7 @@
 """Reads a landed record into its rows of `_store.copy_facts` and `_store.copy_bodies`."""
 
 import html
+import operator
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 from duckdb import DuckDBPyConnection
 
 from destination_warehouse.mail.addresses import canonical_email
-from destination_warehouse.mail.parse import parse_copy
+from destination_warehouse.mail.parse import parse_copies
 from destination_warehouse.mail.types import ParsedCopy
 from destination_warehouse.models.keys import copy_keys
 from destination_warehouse.models.press import press_title
@@ -16,6 +17,9 @@ from destination_warehouse.store.landing.copies import CopyChange
 from destination_warehouse.store.landing.copy_state import CopyKey
 from destination_warehouse.store.settings import take_numbers
 from destination_warehouse.store.sql import delete_ids, fetch_column, insert_rows
+
+_GROUP_BYTES = 2**20
+_USUAL_REFERENCES = (("&gt;", ">"), ("&lt;", "<"), ("&#39;", "'"), ("&quot;", '"'))
 
 _own_address = lru_cache(maxsize=4096)(canonical_email)
 
@@ -26,14 +30,51 @@ class Reading(NamedTuple):
     error: str | None = None
 
 
-def read_record(record: dict[str, Any], mailbox: str, gmail_thread_id: str | None) -> Reading:
+class Unread(NamedTuple):
+    record: dict[str, Any]
+    mailbox: str
+    gmail_thread_id: str | None
+
+
+class Readings:
+    """Reads records in small groups, which `parse_copies` does faster than one at a time."""
+
+    def __init__(self) -> None:
+        self._read: dict[CopyKey, Reading] = {}
+        self._waiting: dict[CopyKey, Unread] = {}
+        self._waiting_bytes = 0
+
+    def add(self, key: CopyKey, unread: Unread, size: int) -> None:
+        self._waiting[key] = unread
+        self._waiting_bytes += size
+        if self._waiting_bytes >= _GROUP_BYTES:
+            self._read_waiting()
+
+    def finished(self) -> dict[CopyKey, Reading]:
+        self._read_waiting()
+        return self._read
+
+    def _read_waiting(self) -> None:
+        self._read.update(zip(self._waiting, read_records(list(self._waiting.values())), strict=True))
+        self._waiting, self._waiting_bytes = {}, 0
+
+
+def read_records(group: Sequence[Unread]) -> list[Reading]:
     try:
-        parsed = parse_copy(record)
-        facts = (*_facts(record, parsed, mailbox), *copy_keys(parsed, mailbox, gmail_thread_id))
+        return _read_all(group)
     # Whatever one copy does to the parser must not stop the others. An exception's text may quote the mail.
     except Exception as error:
-        return Reading(error=f"The record is not a readable Gmail message ({type(error).__name__}).")
-    return Reading(facts, (parsed.body_text, parsed.body_html, parsed.new_text))
+        if len(group) == 1:
+            return [Reading(error=f"The record is not a readable Gmail message ({type(error).__name__}).")]
+    return [read_records([unread])[0] for unread in group]
+
+
+def _read_all(group: Sequence[Unread]) -> list[Reading]:
+    copies = list(zip(group, parse_copies([unread.record for unread in group]), strict=True))
+    facts = [_facts(unread.record, parsed, unread.mailbox) for unread, parsed in copies]
+    keys = [copy_keys(parsed, unread.mailbox, unread.gmail_thread_id) for unread, parsed in copies]
+    bodies = [(parsed.body_text, parsed.body_html, parsed.new_text) for _, parsed in copies]
+    return list(map(Reading, map(operator.add, facts, keys), bodies))
 
 
 def save_readings(
@@ -73,7 +114,7 @@ def _facts(record: Mapping[str, Any], parsed: ParsedCopy, mailbox: str) -> tuple
     history_id, snippet = record.get("historyId"), record.get("snippet")
     return (
         None if history_id is None else str(history_id),
-        html.unescape(snippet) if isinstance(snippet, str) else None,
+        _unescaped(snippet) if isinstance(snippet, str) else None,
         _size(record.get("sizeEstimate")),
         parsed.message_id_header,
         parsed.in_reply_to,
@@ -103,6 +144,13 @@ def _facts(record: Mapping[str, Any], parsed: ParsedCopy, mailbox: str) -> tuple
         [file._replace(size=_size(file.size) or 0) for file in parsed.attachments],
         *parsed.fingerprints,
     )
+
+
+def _unescaped(snippet: str) -> str:
+    """The library takes a call for each reference, and a snippet of quoted mail is full of these."""
+    for reference, character in _USUAL_REFERENCES:
+        snippet = snippet.replace(reference, character)
+    return html.unescape(snippet)
 
 
 def _size(value: Any) -> int | None:

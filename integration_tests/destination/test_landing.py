@@ -71,13 +71,13 @@ def test_the_same_records_again_change_no_row(path):
 def test_a_copy_that_cannot_be_read_is_listed_and_stops_nothing(path, monkeypatch):
     from destination_warehouse.models import contents
 
-    def parse_all_but_one(record, parse=contents.parse_copy):
-        if record["id"] == "a":
+    def parse_all_but_one(records, parse=contents.parse_copies):
+        if any(record["id"] == "a" for record in records):
             raise ValueError("the secret text of the mail")
-        return parse(record)
+        return parse(records)
 
     with monkeypatch.context() as patch:
-        patch.setattr(contents, "parse_copy", parse_all_but_one)
+        patch.setattr(contents, "parse_copies", parse_all_but_one)
         load_records(path, [mail("a"), mail("b")])
     assert copy_ids(path) == ["b"]
     [(gmail_id, cause)] = rows(path, "select gmail_message_id, cause from gmail_unparsed_copies")
