@@ -13,9 +13,9 @@ _LONGEST_TAG = 4000
 _MOST_REOPENED = 100
 
 # The parser clones an unclosed formatting element into every later paragraph, but never a span.
-_FORMATTING = re.compile(
-    r"<(/?)(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])", re.IGNORECASE
-)
+_FORMATTING = r"(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])"
+_FORMATTING_START = re.compile(f"<{_FORMATTING}", re.IGNORECASE)
+_FORMATTING_END = re.compile(f"</{_FORMATTING}", re.IGNORECASE)
 _MARKUP = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(?P<raw>script|style)\b.*?(?:</(?P=raw)[^>]*+>?|\Z)"
     r"""|(?P<slash>/?)(?P<name>[a-z][^\s/>]*+)(?:[^=>]++|=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))*+>?)""",
@@ -52,7 +52,7 @@ def pieces(html: str) -> Iterator[str]:
 
 
 def _with_spans(html: str) -> str:
-    return _FORMATTING.sub(lambda tag: "</span" if tag[1] else "<span", html)
+    return _FORMATTING_END.sub("</span", _FORMATTING_START.sub("<span", html))
 
 
 def _track(containers: list[tuple[str, str]], name: str, start_tag: str | None) -> None:

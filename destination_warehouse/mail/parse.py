@@ -37,13 +37,17 @@ def parse_copy(record: dict[str, Any]) -> ParsedCopy:
 
 def parse_copies(records: Sequence[dict[str, Any]]) -> list[ParsedCopy]:
     """Each step runs over all the records before the next, which keeps its code in the processor's caches."""
-    payloads = [record["payload"] if isinstance(record.get("payload"), dict) else {} for record in records]
+    payloads = list(map(_payload, records))
     headers = list(map(_headers, records, payloads))
     envelopes = list(map(_envelope, headers))
     bodies = list(map(read_body, payloads, headers))
     parts = list(map(_parts, envelopes, bodies))
     fingerprints = list(map(_fingerprints, envelopes, bodies, parts))
     return list(map(_assemble, records, headers, envelopes, bodies, parts, fingerprints))
+
+
+def _payload(record: dict[str, Any]) -> dict[str, Any]:
+    return payload if isinstance(payload := record.get("payload"), dict) else {}
 
 
 def _headers(record: dict[str, Any], payload: dict[str, Any]) -> header.Headers:

@@ -28,6 +28,7 @@ _ANY_SEPARATOR = re.compile(
 # For a file whose first line is no separator in the strict sense. Thunderbird writes `From ` with no date.
 _LOOSE_SEPARATOR = re.compile(rb"\nFrom (?<=\n\nFrom )[^\n]{0,500}" + _HEADER_FOLLOWS)
 _CARRIAGE_RETURNS = re.compile(rb"(?<!\r)\r++\n")
+_LONE_CARRIAGE_RETURN = re.compile(rb"\r(?![\r\n])")
 _QUOTED_FROM = re.compile(rb"\n>(?=>*+From )")
 
 
@@ -98,10 +99,14 @@ def _lf_blocks(stream: IO[bytes]) -> Iterator[bytes]:
     while block := stream.read(BLOCK_BYTES):
         if block.endswith(b"\r"):
             block += stream.readline(BLOCK_BYTES)
-        if b"\r" in block:
-            block = block.replace(b"\r\n", b"\n")
-        # Converting a file to CRLF doubles the CR of any message that had it already.
-        yield _CARRIAGE_RETURNS.sub(b"\n", block) if b"\r" in block else block
+        yield _with_lf(block) if b"\r" in block else block
+
+
+def _with_lf(block: bytes) -> bytes:
+    if not _LONE_CARRIAGE_RETURN.search(block):
+        return block.replace(b"\r", b"")  # three times as fast as replacing two bytes
+    # Converting a file to CRLF doubles the CR of any message that had it already.
+    return _CARRIAGE_RETURNS.sub(b"\n", block.replace(b"\r\n", b"\n"))
 
 
 def _opening(blocks: Iterator[bytes]) -> bytes:

@@ -18,6 +18,7 @@ _GREETINGS = ("hi,", "hi ", "hello", "dear ", "hallo", "bonjour", "hola")
 _RULE = re.compile(r"[-_=*~+#—–─.<>/\\ ]{3,200}+$")
 _MACHINE_PART = re.compile(r"-----BEGIN PGP SIGNATURE|-+ next part -+$|-+ Yahoo! Groups Sponsor")
 _MARKER_STARTS = ("-----", *(phrase.capitalize()[:6] for phrase in phrases.SENT_FROM))
+_MARKER_INITIALS = frozenset(start[:2] for start in _MARKER_STARTS)
 _ATTACHED_FILE = re.compile(
     r"<<.+>>|<[\w -]+\.\w{3,4}>|\[(?:cid|image):.+|\(See attached file: .+|- [^.]+\.\w{3,4}"
 )
@@ -83,7 +84,7 @@ def _before_final_marker(lines: Sequence[str]) -> int:
     """Programs add their parts, and a phone its signature, below the last thing that the author typed."""
     for index in range(max(len(lines) - 60, 0), len(lines)):
         line = lines[index]
-        if not line.startswith(_MARKER_STARTS):
+        if line[:2] not in _MARKER_INITIALS or not line.startswith(_MARKER_STARTS):
             continue
         if _MACHINE_PART.match(line[:100]):
             return index
