@@ -14,7 +14,9 @@ TextSource = Callable[[Collection[int]], Mapping[int, str]]
 _MOST_VARIANTS = 64
 _WORDS_TO_MATCH_ALONE = 8
 _LEAST_OVERLAP = 0.7
+_LONGEST_RETRY_MICROSECONDS = 3600 * 10**6
 _WORD = re.compile(r"\w+")
+_LEADING_TAGS = re.compile(r"^(?:\[[^\[\]\d]*+\]\s*+)++(?=\w)")
 
 
 @dataclass(slots=True)
@@ -91,7 +93,7 @@ def _join_by_id(groups: Groups[int], copies: Sequence[Evidence], read_texts: Tex
         is_reused = len({copy.content_key for copy in group}) > _MOST_VARIANTS
         wordings = defaultdict(list)
         for copy in sorted(group, key=lambda copy: (copy.content_key, copy.mailbox, copy.gmail_id)):
-            wordings[copy.text_key, copy.sent_at if is_reused else 0].append(copy)
+            wordings[copy.text_key, copy.sent_at].append(copy)
         for same in wordings.values():
             groups.join(same[0].content_key, (copy.content_key for copy in same))
         if len(wordings) > 1 and not is_reused:
@@ -107,16 +109,24 @@ def _join_by_id(groups: Groups[int], copies: Sequence[Evidence], read_texts: Tex
 
 
 class _Wording:
-    """Copies with one Message-ID, one subject and one text."""
+    """Copies with one Message-ID, one time, one subject and one text."""
 
     def __init__(self, copies: Sequence[Evidence], text: str) -> None:
-        self.content_key = copies[0].content_key
+        self.content_key, self.text_key = copies[0].content_key, copies[0].text_key
+        self.sent_at = copies[0].sent_at
+        self.is_list = any(copy.is_list for copy in copies)
         self.words = _WORD.findall(text.casefold())
-        self.text = f" {' '.join(self.words)} "
-        self.subject = f" {' '.join(_WORD.findall(copies[0].subject.casefold()))} "
-        self.times = {copy.sent_at for copy in copies}
+        self.text = _spaced(text)
+        self.first_line = _spaced(next(filter(_WORD.search, text.splitlines()), ""))
+        subject = copies[0].subject
+        self.subject = _spaced(_LEADING_TAGS.sub("", subject) if self.is_list else subject)
         self.recipients = {copy.recipients_key for copy in copies}
         self.routes = {copy.route for copy in copies}
+
+
+def _spaced(text: str) -> str:
+    """Its words, such that `in` matches whole ones only."""
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
 
 
 def _is_same_mail(first: _Wording, second: _Wording) -> bool:
@@ -124,18 +134,29 @@ def _is_same_mail(first: _Wording, second: _Wording) -> bool:
     short, long = sorted((first, second), key=lambda wording: len(wording.text))
     same_subject = first.subject in second.subject or second.subject in first.subject
     is_contained = bool(short.words) and short.text in long.text
-    if first.times.isdisjoint(second.times):
-        return is_contained and same_subject
+    if first.sent_at != second.sent_at:
+        # A program with one id for all its mail sends the same words the same way, night after night.
+        is_later = abs(first.sent_at - second.sent_at) >= _LONGEST_RETRY_MICROSECONDS
+        if is_later and not first.routes.isdisjoint(second.routes):
+            return False
+        return first.text_key == second.text_key or (is_contained and same_subject)
     if is_contained:
         return same_subject or len(short.words) >= _WORDS_TO_MATCH_ALONE or first.routes != second.routes
     # Rewritten links, a banner or a stripped part need a different way here; a template does not.
     if not same_subject or first.routes == second.routes:
         return False
-    if not short.words:
+    return not short.words or _is_reworded_on_the_way(first, second)
+
+
+def _is_reworded_on_the_way(first: _Wording, second: _Wording) -> bool:
+    if first.recipients.isdisjoint(second.recipients):
+        return False
+    # Two lists add two footers, which may outweigh a short mail.
+    opens_alike = first.first_line in second.text or second.first_line in first.text
+    if opens_alike and (first.is_list or second.is_list):
         return True
     fewer, more = sorted((set(first.words), set(second.words)), key=len)
-    is_alike = len(fewer & more) >= _LEAST_OVERLAP * len(fewer)
-    return is_alike and not first.recipients.isdisjoint(second.recipients)
+    return len(fewer & more) >= _LEAST_OVERLAP * len(fewer)
 
 
 def _name(messages: Iterable[Message]) -> None:

@@ -78,12 +78,22 @@ def test_copies_merge_whatever_happened_on_the_way(modelled, changes):
         {"body": "Forget that: the board has cancelled the whole review."},
         {"body": TEXT.replace("third", "fourth"), "date": later(90)},
         {"body": TEXT.replace("q3", "q4"), "mailbox": "ana@example.com"},
+        {"mailbox": "ana@example.com", "date": later(1)},
+        {"body": f"{TEXT} Second reminder.", "mailbox": "ana@example.com", "date": later(7)},
         {"subject": "Re: Budget", "body": f"Approved.\n\n> {TEXT}", "date": later(1)},
     ],
 )
 def test_different_mail_that_reuses_an_id_stays_apart(modelled, changes):
     first, reuser = sorted(modelled(second(**changes), original(), columns="message_id, thread_id"))
     assert first == (ID, ID) and reuser[0].startswith(f"{ID}#") and reuser[1] == reuser[0]
+
+
+def test_a_short_mail_merges_across_two_lists_that_each_add_a_tag_and_a_footer(modelled):
+    staff = {"subject": "[All Staff] Budget", "body": "Meet at three.\n\nKeep this inside the company."}
+    board = {"subject": "[Board Room] Budget", "body": "Meet at three.\n\nDirectors only, never pass it on."}
+    other_list = {"List-Id": "<b.example.org>", "List-Post": "<mailto:b@example.org>"}
+    copies = original(**staff, headers=LIST), second(**board, headers=other_list)
+    assert modelled(*copies, columns="message_id, copy_count") == [(ID, 2)]
 
 
 def test_the_later_message_gives_up_a_reused_id_whenever_it_arrives(modelled):
