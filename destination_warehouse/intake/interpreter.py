@@ -67,9 +67,12 @@ class Interpreter:
             except Unkeyed:
                 pass
         elif mailbox and record.get(LISTED_STREAMS[stream.name]) is not None:
-            key = [mailbox, record[LISTED_STREAMS[stream.name]]]
+            key = [mailbox, str(record[LISTED_STREAMS[stream.name]])]
         elif stream.primary_key and not stream.is_gmail:
             key = [_at(record, path) for path in stream.primary_key]
+            if all(part is None for part in key):
+                # Else all the records that lack their key would count as one.
+                key.append(hash_bytes(to_json(record)))
         self._add_other(batch, stream, record, mailbox, key, envelope.get("emitted_at"))
 
     def _add_other(

@@ -28,8 +28,8 @@ def test_an_unknown_stream_is_deduped_by_key_and_cursor(path):
     deduped = catalog("orders", primary_key=[["key", "id"]], cursor_field=["at"])
     load_messages(path, orders({"key": {"id": 1}, "at": 10, "value": "new"}), deduped)
     late = orders({"key": {"id": 1}, "at": 9, "value": "old"}, {"key": {"id": 2}, "at": 1, "value": "other"})
-    load_messages(path, late, deduped)
-    assert order_values(path) == ["new", "other"]
+    load_messages(path, [*late, *orders({"value": "unkeyed 1"}, {"value": "unkeyed 2"})], deduped)
+    assert order_values(path) == ["new", "other", "unkeyed 1", "unkeyed 2"]
 
 
 def test_an_unknown_stream_is_overwritten_once_it_is_complete(path):
