@@ -21,6 +21,7 @@ def saved(folder, content):
         "\ufeffMessage_ID;CATEGORY\r\n\r\na@x;TIP\r\n;\r\n<b@x>;Café\r\n",
         "Category\tMessage ID\tNote\ntip\t <a@x> \tone, two\ncafé\tb@x",
         'sep=;\nMy examples\n\nMessage-Id; Category\n"<a@x>"; "tip"\n<c@x>;\n<d@x>;unsure\n<b@x>;café',
+        "message_id,category\n<a@x>,tip\n<c@x>,-\n<d@x>,?\n<e@x>,Unsure.\n<b@x>,café",
         "message_id,category\r<a@x>,tip\rmessage_id,category\r<b@x>,café",
         b"message_id,category,subject\n<a@x>,tip,na\xefve\n<b@x>,caf\xc3\xa9,",
     ],

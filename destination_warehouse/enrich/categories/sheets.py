@@ -2,6 +2,7 @@
 
 import csv
 import io
+import string
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -35,7 +36,8 @@ def read_sheet(path: Path) -> list[SheetRow]:
     rows = []
     for line, message_id, category in _cells(text, path):
         category = " ".join(category.lower().split())
-        if category in ("", UNSURE):
+        # People type a dash or a question mark where they have no answer.
+        if name_key(category).strip(string.punctuation + "–—") in ("", UNSURE):
             continue
         bare_id = "".join(message_id.split()).removeprefix("'").replace("<", "").replace(">", "")
         if fault := _fault(bare_id, category):
