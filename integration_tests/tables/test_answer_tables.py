@@ -3,6 +3,7 @@
 import pytest
 
 from integration_tests.tables.office import ANA, AUTO_REPLY, GROUP, NEWSLETTER, RAJ, at, letter, mid, rows
+from integration_tests.warehouses import mail
 
 FORUM = {"List-Id": "<talk.forum.org>", "List-Post": "<mailto:talk@forum.org>"}
 TALK = "talk@forum.org"
@@ -76,12 +77,15 @@ def test_list_mail_waits_if_it_is_to_our_group_or_replies_to_us(con):
     assert (waiting(con, "tip"), waiting(con, "asked")) == (mid("tip"), mid("helped"))
 
 
-def test_our_group_is_known_by_its_domain_without_any_setting(build):
-    con = build(OTHER_MAIL)
-    assert [waiting(con, name) for name in ("tip", "chatter", "colleague")] == [
+def test_our_group_and_our_mailboxes_are_known_without_any_setting(build):
+    # Of what Di sent, only the recipient's copy is held.
+    from_mailbox = [letter("from_di", 0, "di@office.com"), mail("to_di", mailbox="di@office.com")]
+    con = build(OTHER_MAIL + from_mailbox)
+    assert [waiting(con, name) for name in ("tip", "chatter", "colleague", "from_di")] == [
         mid("tip"),
         None,
         mid("colleague"),
+        None,
     ]
 
 

@@ -11,10 +11,6 @@ with listed as (
 )
 
 select
-    mailbox,
-    gmail_id,
-    gmail_thread_id,
-    sent_at,
-    _ingested_at,
+    * exclude (participant),
     participant.*
 from listed

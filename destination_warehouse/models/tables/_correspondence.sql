@@ -17,6 +17,7 @@ select
     is_list,
     is_automated or is_marketing as is_bulk,
     is_from_us
+    or coalesce(sender_email, '') in (select email from _store.mailboxes)
     or coalesce(split_part(sender_email, '@', -1), '') in (select domain from _store.internal_domains) as is_ours,
     _ingested_at
 from _store.messages

@@ -31,7 +31,7 @@ select
     messages.is_automated, -- Sent by a program: a notification, receipt or auto-reply.
     messages.is_marketing, -- A newsletter or campaign.
     messages.is_forward, -- It forwards another mail.
-    messages.is_from_us, -- A copy has the SENT label, or the sender is the address of a mailbox.
+    messages.is_from_us, -- A copy has the SENT label, or is outside Spam and from its own mailbox's address.
     messages.is_draft, -- Every copy is a draft.
     messages.is_spam, -- Every copy is in Spam.
     messages.is_trash, -- Every copy is in Trash.
