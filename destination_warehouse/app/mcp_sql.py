@@ -86,7 +86,7 @@ def answer(path: str, query: str, limit: int, offset: int, seconds: float) -> Re
 
 def _sole_select(con: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelation:
     statements = con.extract_statements(query.encode(errors="replace").decode())
-    if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+    if len(statements) != 1 or statements[0].type.name != "SELECT":
         raise WarehouseError("The warehouse is read-only here. Send exactly one SELECT statement.")
     return con.sql(statements[0].query)
 
