@@ -33,15 +33,14 @@ class Interpreter:
         elif kind == "STATE":
             self._add_state(batch, message)
         elif kind == "TRACE":
-            trace = message.get("trace") or {}
-            if status := trace.get("stream_status"):
+            if isinstance(status := _at(message, ("trace", "stream_status")), dict):
                 self.evidence.note_status(self._described(status), status)
-            elif trace.get("type") == "ERROR":
+            elif _at(message, ("trace", "type")) == "ERROR":
                 self.evidence.note_failure()
 
     def _add_state(self, batch: Batch, message: Message) -> None:
         batch.acknowledgements.append(message)
-        if per_stream := (message.get("state") or {}).get("stream"):
+        if isinstance(per_stream := _at(message, ("state", "stream")), dict):
             stream, state = self._described(per_stream), per_stream.get("stream_state")
             self.evidence.note_state(stream, state)
             if is_own_state(state):
@@ -51,11 +50,10 @@ class Interpreter:
         envelope = message.get("record")
         if not isinstance(envelope, dict) or not isinstance(envelope.get("stream"), str):
             envelope = {"stream": UNREADABLE_STREAM, "data": message}
-        stream, record = (
-            self._streams.find(envelope["stream"], envelope.get("namespace")),
-            envelope.get("data"),
-        )
-        mailbox, key = None, None
+        stream = self._find(envelope["stream"], envelope.get("namespace"))
+        record: Any = envelope.get("data")
+        mailbox = None
+        key: list[Any] | None = None
         if stream.is_gmail and isinstance(record, dict):
             record = as_emitted(record)
             mailbox = str(record.get("mailbox") or self._default_mailbox).lower()
@@ -101,8 +99,10 @@ class Interpreter:
         )
 
     def _described(self, holder: Mapping[str, Any]) -> Stream:
-        descriptor = holder.get("stream_descriptor") or {}
-        return self._streams.find(descriptor.get("name") or "", descriptor.get("namespace"))
+        return self._find(*(_at(holder, ("stream_descriptor", field)) for field in ("name", "namespace")))
+
+    def _find(self, name: Any, namespace: Any) -> Stream:
+        return self._streams.find(str(name or ""), str(namespace) if namespace else None)
 
 
 def _at(value: Any, path: Sequence[str]) -> Any:

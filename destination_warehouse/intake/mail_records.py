@@ -7,6 +7,7 @@ import orjson
 
 from destination_warehouse.intake.batch import Batch
 from destination_warehouse.intake.streams import Stream
+from destination_warehouse.mail.parse import has_content
 from destination_warehouse.models.contents import Unread
 from destination_warehouse.protocol import storable, to_json
 from destination_warehouse.store.hashing import hash_bytes
@@ -57,17 +58,19 @@ def _add_thread(batch: Batch, stream: Stream, record: Record, mailbox: str, vers
     messages, members = record.get("messages") or [], record.get("_members") or []
     if not isinstance(messages, list) or not isinstance(members, list):
         raise Unkeyed
-    member_ids = [_id(member, "id") for member in members]
-    # Scope may hide some of `messages`, so only `_members` tells what is gone. A file never does.
-    if (members or _is_tombstone(record)) and version != FILE_VERSION:
-        batch.rosters.append(Roster(mailbox, thread_id, version, member_ids))
-    for resource in (*messages, *members):
+    keyed = [resource for resource in (*messages, *members) if _has_id(resource, "id")]
+    for resource in keyed:
         gmail_id = _id(resource, "id")
         own_version = version if "_version" in record else max(version, _version(resource))
         claim = _sighting(resource, mailbox, gmail_id, own_version)
         claim.gmail_thread_id = claim.gmail_thread_id or thread_id
         claim.threads_generation, claim.threads_run = stream.generation, run
         _add_copy(batch, claim, resource)
+    if len(keyed) < len(messages) + len(members):
+        raise Unkeyed
+    # Scope may hide some of `messages`, so only `_members` tells what is gone. A file never does.
+    if (members or _is_tombstone(record)) and version != FILE_VERSION:
+        batch.rosters.append(Roster(mailbox, thread_id, version, [_id(member, "id") for member in members]))
 
 
 def _add_copy(batch: Batch, claim: CopyState, record: Record) -> None:
@@ -82,7 +85,9 @@ def _add_copy(batch: Batch, claim: CopyState, record: Record) -> None:
     except orjson.JSONEncodeError:
         resource = {**storable(resource), "_row_truncated": True}
         text = to_json(resource)
-    claim.record_version, claim.record_hash = claim.seen_version, hash_bytes(text)
+    # One without content, however new, must not blank the mail that is stored.
+    claim.record_version = claim.seen_version if has_content(resource) else ""
+    claim.record_hash = hash_bytes(text)
     if batch.add_claim(claim):
         # orjson's result keeps a buffer several times its length.
         batch.records[claim.key] = memoryview(text).tobytes()
@@ -102,11 +107,14 @@ def _sighting(record: Record, mailbox: str, gmail_id: str, version: str) -> Copy
     )
 
 
+def _has_id(record: Any, field: str) -> bool:
+    return isinstance(record, dict) and isinstance(record.get(field), str | int) and record[field] != ""
+
+
 def _id(record: Any, field: str) -> str:
-    value = record.get(field) if isinstance(record, dict) else None
-    if not isinstance(value, str | int) or value == "":
+    if not _has_id(record, field):
         raise Unkeyed
-    return str(value)
+    return str(record[field])
 
 
 def _version(record: Mapping[str, Any]) -> str:

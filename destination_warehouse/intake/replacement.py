@@ -6,7 +6,7 @@ source's end marker, a COMPLETE status, or the empty state of Airbyte's Clear jo
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from destination_warehouse.intake.streams import LISTED_STREAMS, Stream
 
@@ -21,7 +21,7 @@ class Replacement(NamedTuple):
     is_clear: bool = False
 
 
-def is_own_state(state: Any) -> bool:
+def is_own_state(state: Any) -> TypeGuard[dict[str, Any]]:
     return isinstance(state, dict) and "format" in state and isinstance(state.get("mailboxes"), dict)
 
 

@@ -46,6 +46,10 @@ def parse_copies(records: Sequence[dict[str, Any]]) -> list[ParsedCopy]:
     return list(map(_assemble, records, headers, envelopes, bodies, parts, fingerprints))
 
 
+def has_content(record: dict[str, Any]) -> bool:
+    return isinstance(record.get("payload"), dict) or isinstance(record.get("headers"), list | dict)
+
+
 def _payload(record: dict[str, Any]) -> dict[str, Any]:
     return payload if isinstance(payload := record.get("payload"), dict) else {}
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from duckdb import DuckDBPyConnection
 
 from destination_warehouse.mail.addresses import canonical_email
-from destination_warehouse.mail.parse import parse_copies
+from destination_warehouse.mail.parse import has_content, parse_copies
 from destination_warehouse.mail.types import ParsedCopy
 from destination_warehouse.models.keys import copy_keys
 from destination_warehouse.models.press import press_title
@@ -28,6 +28,9 @@ class Reading(NamedTuple):
     facts: tuple[Any, ...] = ()
     bodies: tuple[str | None, ...] = ()
     error: str | None = None
+
+
+_WITHOUT_CONTENT = Reading(error="The record has no payload object.")
 
 
 class Unread(NamedTuple):
@@ -74,7 +77,11 @@ def _read_all(group: Sequence[Unread]) -> list[Reading]:
     facts = [_facts(unread.record, parsed, unread.mailbox) for unread, parsed in copies]
     keys = [copy_keys(parsed, unread.mailbox, unread.gmail_thread_id) for unread, parsed in copies]
     bodies = [(parsed.body_text, parsed.body_html, parsed.new_text) for _, parsed in copies]
-    return list(map(Reading, map(operator.add, facts, keys), bodies))
+    readings = map(Reading, map(operator.add, facts, keys), bodies)
+    return [
+        reading if has_content(unread.record) else _WITHOUT_CONTENT
+        for unread, reading in zip(group, readings, strict=True)
+    ]
 
 
 def save_readings(

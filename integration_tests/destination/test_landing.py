@@ -93,6 +93,21 @@ def test_a_misshapen_copy_is_never_dropped(path, payload):
     assert len(copy_ids(path) + rows(path, "select 1 from gmail_unparsed_copies")) == 1
 
 
+def test_a_record_without_a_payload_is_listed_and_blanks_no_mail(path):
+    bare = [{**mail(gmail_id, version=9, labels=["STARRED"]), "payload": None} for gmail_id in "abc"]
+    load_records(path, [mail("a", "Lease"), *bare])
+    assert rows(path, "select subject, label_ids from gmail_messages_by_account") == [("Lease", ["STARRED"])]
+    assert rows(path, "select gmail_message_id from gmail_unparsed_copies order by 1") == [("b",), ("c",)]
+
+
+def test_a_member_without_an_id_costs_its_thread_no_other_mail(path):
+    stream, record = thread_record("t", [mail("a"), mail("b")], 2)
+    record["messages"].insert(1, {"snippet": "no id"})
+    load_records(path, [(stream, record)])
+    assert copy_ids(path) == ["a", "b"]
+    assert rows(path, "select count(*) from raw_records") == [(1,)]
+
+
 def test_deleted_mail_follows_the_setting_when_it_changes(path):
     load_records(path, [mail("a", labels=["TRASH"]), mail("b"), tombstone("a", 2)])
     assert copy_ids(path) == ["b"]

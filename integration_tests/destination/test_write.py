@@ -63,6 +63,18 @@ def test_awkward_lines_lose_nothing_and_leak_nothing(path, tmp_path):
     assert rows(path, "select count(*) from raw_records where raw_record like '%confidential%'") == [(2,)]
 
 
+def test_a_misshapen_envelope_stops_nothing(path):
+    oddly_named = record_message(mail("a"))
+    oddly_named["record"]["namespace"] = ["list"]
+    misshapen = [
+        {"type": "TRACE", "trace": "text"},
+        {"type": "TRACE", "trace": {"stream_status": {"stream_descriptor": "text"}}},
+        {"type": "STATE", "state": {"stream": [1]}},
+    ]
+    load_messages(path, [*misshapen, oddly_named, record_message(mail("b"))])
+    assert copy_ids(path) == ["a", "b"]
+
+
 def test_an_unwritable_path_is_a_config_error(tmp_path):
     (tmp_path / "file").touch()
     with start_write(tmp_path, path="file/mail.duckdb") as process:
