@@ -14,10 +14,10 @@ from oauthlib.oauth2 import AccessDeniedError, InvalidClientError, OAuth2Error
 
 from destination_warehouse.app.json_files import read_object
 from destination_warehouse.errors import WarehouseError
+from source_gmail.gmail.auth import GOOGLE_TOKEN_URI, READ_ONLY_SCOPE
 
-READ_ONLY_SCOPE = "https://www.googleapis.com/auth/gmail.readonly"
 GOOGLE_AUTH_URI = "https://accounts.google.com/o/oauth2/auth"
-GOOGLE_TOKEN_URI = "https://oauth2.googleapis.com/token"
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def ask_consent(client: Client, *, port: int, hint: str | None, on_url: Callable
     """Waits on loopback until the user has agreed at the address given to `on_url`. Returns the token."""
     token_uri = os.environ.get("GMAIL_TOKEN_URI") or client.token_uri
     uris = {"auth_uri": client.auth_uri, "token_uri": token_uri}
-    if all(url.scheme == "https" or url.hostname == "127.0.0.1" for url in map(urlsplit, uris.values())):
+    if all(url.scheme == "https" or url.hostname in _LOOPBACK for url in map(urlsplit, uris.values())):
         os.environ["OAUTHLIB_INSECURE_TRANSPORT"] = "1"  # It would refuse plain HTTP even on loopback.
     # Google adds scopes that were granted earlier. One that is missing shows at the first call.
     os.environ["OAUTHLIB_RELAX_TOKEN_SCOPE"] = "1"

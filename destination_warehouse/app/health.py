@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from destination_warehouse.app.remembered import Remembered, recall
+from destination_warehouse.app.warehouse_file import count_messages_and_threads
 from destination_warehouse.enrich.chunk_store import awaiting_messages
 from destination_warehouse.store.database import Database
 from destination_warehouse.store.settings import get_setting
@@ -41,8 +42,7 @@ class Health:
 
 def check_health(db: Database) -> Health:
     with db.read() as con:
-        query = "select count(*), count(distinct thread_id) from _store.messages"
-        [(messages, threads)] = con.execute(query).fetchall()
+        messages, threads = count_messages_and_threads(con)
         counts = con.execute(load_sql(__package__, "copies_by_mailbox")).fetchall()
         model, awaiting = get_setting(con, "embedding", {}).get("model"), len(awaiting_messages(con))
     remembered = recall(db)

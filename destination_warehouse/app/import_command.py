@@ -15,8 +15,8 @@ def import_export(
         list[Path], typer.Argument(metavar="FILE...", help="Each part: .zip, .tgz, .mbox or .mbox.gz.")
     ],
     mailbox: Annotated[str, typer.Option(metavar="ADDRESS", help="The account that the mail belongs to.")],
-    include_spam_and_trash: Annotated[
-        bool, typer.Option("--include-spam-and-trash", help="Also take what was in Spam and Trash.")
+    no_spam_and_trash: Annotated[
+        bool, typer.Option("--no-spam-and-trash", help="Leave out what was in Spam and Trash.")
     ] = False,
     no_embed: NoEmbedOption = False,
     destination_config: DestinationConfigOption = None,
@@ -39,4 +39,4 @@ def import_export(
         paths = [file.expanduser().resolve() for file in files]
         with summary_of_changes(destination.db), terminal_progress() as progress:
             syncer = Syncer(destination, progress)
-            syncer.import_files(paths, mailbox, include_spam_and_trash=include_spam_and_trash)
+            syncer.import_files(paths, mailbox, include_spam_and_trash=not no_spam_and_trash)

@@ -1,5 +1,6 @@
 """`gmail-warehouse verify`."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from source_gmail.listing import MailboxListing
 
 _LINES_PER_KIND_ON_A_TERMINAL = 20
+_LABEL_ID = re.compile(r"Label_.*|[A-Z_]+")
 
 
 def verify(config: SourceConfigOption = None, db: DbOption = DEFAULT_DB) -> None:
@@ -84,7 +86,7 @@ def _differences(
         elif labels is not None and labels != copy.label_ids:
             # An export gives a label's name for its id. An id that Gmail does not list cannot be checked.
             ours = {label if label in names else ids_by_name.get(label, label) for label in labels}
-            ours = {label for label in ours if label in names or not label.startswith("Label_")}
+            ours = {label for label in ours if label in names or not _LABEL_ID.fullmatch(label)}
             if ours != copy.label_ids:
                 gmail_only, ours_only = (
                     _named(copy.label_ids - ours, names),

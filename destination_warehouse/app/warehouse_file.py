@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from duckdb import DuckDBPyConnection
+
 from destination_warehouse.app.progress import counted, duration
 from destination_warehouse.store.database import Database
 from destination_warehouse.store.sql import fetch_value, load_sql
@@ -17,10 +19,15 @@ def existing_warehouse(path: Path) -> Database:
         return db
 
 
+def count_messages_and_threads(con: DuckDBPyConnection) -> tuple[int, int]:
+    query = "select count(*), count(distinct thread_id) from _store.messages"
+    [(messages, threads)] = con.execute(query).fetchall()
+    return messages, threads
+
+
 def count_mail(db: Database) -> str:
     with db.read() as con:
-        query = "select count(*), count(distinct thread_id) from _store.messages"
-        [(messages, threads)] = con.execute(query).fetchall()
+        messages, threads = count_messages_and_threads(con)
     return f"{counted(messages, 'message')} in {counted(threads, 'thread')}"
 
 

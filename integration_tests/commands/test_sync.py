@@ -100,6 +100,27 @@ def test_imports_seed_the_first_sync_of_each_mailbox(cli, serve_gmail, make_mail
     assert cli("sync", "--no-embed").err == ""
 
 
+def test_an_import_takes_spam_and_trash_and_the_sync_after_it_keeps_them_current(
+    cli, serve_gmail, box, save, held, tmp_path
+):
+    trashed, rescued, emptied, *others = box.copies
+    for copy_id in trashed, rescued, emptied:
+        box.trash(copy_id)
+    command = ("import", write_takeout(box, tmp_path / "all.mbox"), "--mailbox", box.address, "--no-embed")
+    assert (cli(*command, "--no-spam-and-trash").code, set(held())) == (0, set(others))
+    assert (cli(*command).code, held()) == (0, box.label_sets())
+    assert len(json.loads(cli("search", "reading", "--mode", "keyword", "--json").out)) == len(others)
+
+    box.restore(rescued)
+    box.delete(emptied)
+    box.relabel(trashed, add=["STARRED"])
+    box.deliver(compose("Newer than the export"))
+    gmail = serve_gmail(box)
+    code, _, err = cli("sync", "--no-embed", "--config", save(gmail.oauth_config(**FAST)))
+    assert (code, held(), gmail.meter.gets) == (0, box.label_sets(), 1)
+    assert "5 messages to backfill, 4 of them from the export" in err
+
+
 def test_an_export_that_is_gone_costs_only_quota(cli, serve_gmail, box, save, held, tmp_path):
     export = write_takeout(box, tmp_path / "all.mbox")
     cli("import", export, "--mailbox", box.address, "--no-embed")

@@ -1,4 +1,4 @@
-"""Gmail's prices and budgets, written down apart from the source's own table so that each checks the other."""
+"""Gmail's prices and budgets, kept apart from the source's own table so that each checks the other."""
 
 import threading
 from collections import Counter

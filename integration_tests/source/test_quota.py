@@ -114,6 +114,12 @@ def test_auto_finds_the_legacy_tier(connect):
     assert pipeline.gmail.meter.refused == 0 and pipeline.clock.now() == 0
 
 
+def test_a_raised_quota_is_not_taken_for_the_legacy_tier(connect):
+    pipeline = connect(mailbox_of(*[2] * 160))
+    pipeline.sync(quota_units_per_minute=60_000)
+    assert pipeline.status().quota_tier is None
+
+
 def test_a_stated_budget_replaces_the_tiers(connect):
     pipeline = connect(mailbox_of(*[1] * 30))
     pipeline.sync(quota_tier="2026", quota_units_per_minute=600)

@@ -6,6 +6,7 @@ from email.message import EmailMessage
 
 import pytest
 
+from destination_warehouse.app.sample.replies import Reply
 from integration_tests.fake_gmail import retry_after
 from integration_tests.source.harness import add_mail, mailbox_of
 
@@ -36,6 +37,18 @@ def test_a_promised_page_may_be_empty(connect, fault, method):
     rule = pipeline.gmail.fail(fault, method)
     pipeline.sync()
     assert rule.fired and pipeline.held() == box.label_sets()
+
+
+def test_a_promised_page_of_history_may_have_no_body(connect):
+    box = mailbox_of(1)
+    pipeline = connect(box)
+    pipeline.sync()
+    add_mail(box)
+    pipeline.gmail.fail("promise_page", "history.list")
+    pipeline.gmail.fail(Reply(204), "history.list")
+    run = pipeline.sync()
+    assert pipeline.held() == box.label_sets()
+    assert run.states()[-1]["mailboxes"][box.address]["cursor"] == str(box.history_id)
 
 
 def test_mail_deleted_while_history_expired_is_removed_after_a_complete_listing(connect, small_pages):
@@ -97,6 +110,24 @@ def test_a_refused_part_of_a_batch_is_retried_alone(connect):
     assert pipeline.held() == box.label_sets()
 
 
+@pytest.mark.parametrize("status", [400, 405])
+def test_a_refused_envelope_is_not_held_against_its_parts(connect, status):
+    box = mailbox_of(*[1] * 4)
+    pipeline = connect(box)
+    pipeline.gmail.fail(Reply(status), "batch", times=None)
+    pipeline.sync()
+    assert pipeline.held() == box.label_sets()
+
+
+def test_a_reply_too_deep_to_parse_blocks_no_other_mail(connect):
+    box = mailbox_of(1, 1)
+    pipeline, deep = connect(box), max(box.copies)
+    body = b'{"parts":[' * 5000 + b"]}" * 5000
+    pipeline.gmail.fail(Reply(200, body), "messages.get", id=deep, times=None)
+    pipeline.sync()
+    assert pipeline.status().failed_ids == (deep,) and len(pipeline.held()) == 1
+
+
 def test_no_checkpoint_passes_a_part_that_stays_refused(connect):
     box = mailbox_of(*[1] * 40)
     pipeline = connect(box)
@@ -130,6 +161,13 @@ def test_a_spent_quota_pauses_every_worker(connect, fault):
     assert 5 <= len(refused_at) <= 20 + 10
 
 
+def test_a_quota_that_never_returns_ends_the_run_in_minutes(connect):
+    pipeline = connect(mailbox_of(*[1] * 20))
+    pipeline.gmail.fail("rate_limit", "messages.get", times=None)
+    assert pipeline.sync(may_fail=True).error.failure_type == "transient_error"
+    assert 180 <= pipeline.clock.now() < 600
+
+
 def test_a_403_for_scope_is_not_taken_for_quota(connect):
     pipeline = connect(mailbox_of(1))
     rule = pipeline.gmail.fail("missing_scope", "messages.get", times=None)
@@ -161,7 +199,7 @@ def test_a_wait_of_hours_ends_the_run_with_resumable_state(connect):
     assert pipeline.held() == box.label_sets() and pipeline.gmail.meter.gets < 25
 
 
-@pytest.mark.parametrize("method", ["getProfile", "messages.list", "messages.get", "history.list"])
+@pytest.mark.parametrize("method", ["getProfile", "messages.list", "history.list"])
 def test_a_precondition_error_counts_only_if_it_persists(connect, method):
     """https://github.com/googleapis/google-api-php-client/issues/2558"""
     box = mailbox_of(1)
@@ -172,6 +210,17 @@ def test_a_precondition_error_counts_only_if_it_persists(connect, method):
     pipeline.gmail.fail("precondition", method, times=2)
     pipeline.sync()
     assert pipeline.held() == box.label_sets()
+
+
+def test_a_precondition_error_on_one_mail_blocks_no_other(connect):
+    box = mailbox_of(1, 1, 1)
+    pipeline, refused = connect(box), max(box.copies)
+    pipeline.gmail.fail("precondition", "messages.get", id=refused, times=None)
+    pipeline.sync()
+    assert pipeline.status().failed_ids == (refused,) and len(pipeline.held()) == 2
+
+    pipeline.gmail.before("threads.get", lambda: pipeline.gmail.suspend(box.address))
+    assert "no mailbox" in str(pipeline.sync(may_fail=True).error)
 
 
 def test_a_dead_token_is_explained_and_costs_no_progress(connect):

@@ -13,6 +13,7 @@ from source_gmail.config import Credentials, OAuthCredentials
 from source_gmail.errors import ConfigError
 
 READ_ONLY_SCOPE = "https://www.googleapis.com/auth/gmail.readonly"
+GOOGLE_TOKEN_URI = "https://oauth2.googleapis.com/token"
 
 
 class MailboxToken(google.auth.credentials.Credentials):
@@ -36,7 +37,7 @@ class MailboxToken(google.auth.credentials.Credentials):
 
 
 def _grant(credentials: Credentials, mailbox: str | None) -> Any:
-    token_uri = os.environ.get("GMAIL_TOKEN_URI") or "https://oauth2.googleapis.com/token"
+    token_uri = os.environ.get("GMAIL_TOKEN_URI") or GOOGLE_TOKEN_URI
     if isinstance(credentials, OAuthCredentials):
         return oauth.Credentials(
             None,

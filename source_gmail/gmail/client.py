@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import tenacity
 
@@ -19,6 +19,7 @@ from source_gmail.gmail.transport import Outcome, Transport
 PAGE_SIZE = 500
 _MAX_LISTING_RESTARTS = 3
 _NOTEWORTHY_WAIT_SECONDS = 30
+_MAIL_GETS = ("messages.get", "threads.get", "messages.attachments.get")
 
 
 class CallFailed(SourceError):
@@ -30,12 +31,19 @@ class CallFailed(SourceError):
         self.failure_type, self.fault = failure.failure_type, fault
 
 
+class HistoryPage(NamedTuple):
+    records: list[dict[str, Any]]
+    position: int  # the mailbox's present one, not the page's end
+    is_last: bool
+
+
 @dataclass
 class _Job:
     call: Call
     outcome: Outcome | None = None
     attempts: Counter[Action] = field(default_factory=Counter)
     delay: float = 0.0
+    doubts_mailbox: bool = False
 
     @property
     def goes_alone(self) -> bool:
@@ -88,6 +96,13 @@ class GmailClient:
             if not (token := page.get("nextPageToken")):
                 return
 
+    def history(self, start: int) -> Iterator[HistoryPage]:
+        """The changes after `start`. A promised page can be empty, even of the mailbox's position."""
+        position = start
+        for page in self.pages("history.list", startHistoryId=str(start)):
+            position = int(page.get("historyId", position))
+            yield HistoryPage(page.get("history", []), position, not page.get("nextPageToken"))
+
     def get_each(self, calls: Sequence[Call]) -> list[Outcome]:
         """A resource or a final fault for each call. A fault that concerns the whole mailbox is raised."""
         jobs = [_Job(call) for call in calls]
@@ -97,6 +112,8 @@ class GmailClient:
             sleep=lambda seconds: self._clock.sleep_until(self._clock.now() + seconds, self._stop),
         )
         retrying(self._attempt, jobs)
+        if any(job.doubts_mailbox for job in jobs):
+            self.get("getProfile")  # raises if the whole mailbox has gone, not just this mail
         return [job.outcome for job in jobs if job.outcome is not None]
 
     def _attempt(self, jobs: Sequence[_Job]) -> bool:
@@ -121,8 +138,11 @@ class GmailClient:
             return
         verdict = judge(outcome, self._clock.unix_time(), is_delegated=self._is_delegated)
         job.attempts[verdict.action] += 1
-        if job.attempts[verdict.action] >= verdict.attempts:
-            if verdict.error:
+        # The calls take turns to ask whether the quota is back, so one call's count would take hours to fill.
+        is_shut_out = verdict.action is Action.WAIT and self._pacer.is_shut_out(verdict.attempts)
+        if job.attempts[verdict.action] >= verdict.attempts or is_shut_out:
+            job.doubts_mailbox = verdict.may_be_one_mail and job.call.method in _MAIL_GETS
+            if verdict.error and not job.doubts_mailbox:
                 raise verdict.error
             job.outcome = outcome
         elif verdict.action is Action.WAIT:

@@ -66,6 +66,10 @@ class Fault:
         return self.status == 404 and not self.is_from_token_endpoint
 
     @property
+    def is_precondition(self) -> bool:
+        return self.reason in ("failedPrecondition", "FAILED_PRECONDITION")
+
+    @property
     def named_tier(self) -> str | None:
         """Each tier words its per-minute refusal in its own way."""
         if "Total Query Cost" in self.message or "Units per minute" in self.message:
@@ -84,6 +88,7 @@ class Verdict:
     # Ends the mailbox's sync once the attempts are spent. Without one, the fault concerns this call alone.
     error: SourceError | None = None
     seconds: float | None = None  # how long Google said to wait
+    may_be_one_mail: bool = False  # on a get of mail, `error` stands only if the profile is refused too
 
 
 def api_fault(status: int, headers: Mapping[str, str], body: bytes) -> Fault:
@@ -118,9 +123,9 @@ def judge(fault: Fault, unix_time: float, *, is_delegated: bool) -> Verdict:
         is_crowded = "concurrent" in fault.message and seconds is None
         error = TransientError(f"Gmail keeps limiting the rate ({fault}). Sync again later: it will resume.")
         return Verdict(Action.THIN_OUT if is_crowded else Action.WAIT, 14, error, seconds)
-    if fault.reason in ("failedPrecondition", "FAILED_PRECONDITION"):
+    if fault.is_precondition:
         # Healthy mailboxes get this too, now and then.
-        return Verdict(Action.RETRY, 5, ConfigError(_NO_MAILBOX))
+        return Verdict(Action.RETRY, 5, ConfigError(_NO_MAILBOX), may_be_one_mail=True)
     if fault.status == 401:
         return Verdict(Action.RETRY, 3, ConfigError(f"Gmail rejects the credentials. {_SIGN_IN_AGAIN}"))
     if fault.status in (0, 408) or fault.status >= 500:

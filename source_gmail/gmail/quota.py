@@ -26,6 +26,7 @@ _BUCKET_SECONDS = 0.25
 MAX_IN_FLIGHT = 20  # batch parts count too; Gmail starts to refuse near 25
 _SUCCESSES_PER_WIDENING = 300
 _STRIKES_TO_INFER_TIER = 4
+_SHUT_OUT_SECONDS = 180  # a spent quota is back within two minutes
 
 
 class Call(NamedTuple):
@@ -83,7 +84,7 @@ class Pacer:
         self._window: deque[_Bucket] = deque()
         self._spent: Counter[str] = Counter()  # in the window and in flight
         self._in_flight, self._width = 0, MAX_IN_FLIGHT
-        self._paused_until = float("-inf")
+        self._paused_until = self._first_strike_at = float("-inf")
         self._setbacks = self._strikes = self._successes = 0
 
     def acquire(self, calls: Sequence[Call]) -> Permit:
@@ -120,6 +121,8 @@ class Pacer:
         """Gmail refused the call for quota: hold back every other too. True if that is news."""
         with self._changed:
             is_news = self._note_refusal(permit, call)
+            if not self._strikes:
+                self._first_strike_at = self._clock.now()
             self._strikes += is_news
             if is_news or seconds:
                 wait = seconds or backoff(self._strikes)
@@ -129,6 +132,12 @@ class Pacer:
             elif self._strikes >= _STRIKES_TO_INFER_TIER and not self.tier.known and self._is_spent_as_2026():
                 self.tier.learn("2026")
             return is_news
+
+    def is_shut_out(self, refusals: int) -> bool:
+        """Whether Gmail has refused that often in a row, for longer than a spent quota explains."""
+        with self._changed:
+            lasted = self._clock.now() - self._first_strike_at
+            return self._strikes >= refusals and lasted >= _SHUT_OUT_SECONDS
 
     def thin_out(self, permit: Permit, call: Call) -> None:
         """Gmail refused the call as one too many at once. Other apps on the mailbox share that cap."""
@@ -153,7 +162,9 @@ class Pacer:
         self._successes += count
         if self._successes >= _SUCCESSES_PER_WIDENING:
             self._successes, self._width = 0, min(self._width + 1, MAX_IN_FLIGHT)
-        if not self.tier.known and self._spent["2026"] > 3 * BUDGETS["2026"]:
+        # A budget in the config may be a raised quota of either tier.
+        allowed = max(BUDGETS["2026"], self.tier.budget("2026"))
+        if not self.tier.known and self._spent["2026"] > 3 * allowed:
             self.tier.learn("legacy")  # more than two adjacent minutes of the other tier would allow
 
     def _note_refusal(self, permit: Permit, call: Call) -> bool:

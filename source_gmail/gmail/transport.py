@@ -42,9 +42,8 @@ for _library in ("googleapiclient", "google_auth_httplib2", "google.auth", "goog
 class Transport:
     def __init__(self, token: MailboxToken) -> None:
         self._token = token
-        self._root = (os.environ.get("GMAIL_API_ENDPOINT") or "https://gmail.googleapis.com").rstrip(
-            "/"
-        ) + "/"
+        endpoint = os.environ.get("GMAIL_API_ENDPOINT") or "https://gmail.googleapis.com"
+        self._root = endpoint.rstrip("/") + "/"
         self._local = threading.local()
         self._connections: list[AuthorizedHttp] = []
         self._has_batch_endpoint = True
@@ -55,7 +54,7 @@ class Transport:
             outcomes = self._attempt(lambda: self._send_batch(requests))
             if not isinstance(outcomes, Fault):
                 return outcomes
-            if not outcomes.is_not_found:
+            if outcomes.is_from_token_endpoint or not _refuses_batching(outcomes):
                 return [outcomes] * len(requests)
             self._has_batch_endpoint = False
         return [self._attempt(request.execute) for request in requests]
@@ -104,6 +103,11 @@ class Transport:
             return Fault(0, type(error).__name__)
 
 
+def _refuses_batching(fault: Fault) -> bool:
+    """Such a fault says nothing of the parts, which would fail in every later batch too."""
+    return fault.status in (404, 405, 413, 415, 501) or (fault.status == 400 and not fault.is_precondition)
+
+
 @functools.cache
 def _method(root: str, name: str) -> Callable[..., Any]:
     *collections, verb = name.split(".")
@@ -125,7 +129,7 @@ def _users(root: str) -> Any:
 def _outcome(reply: batch.Reply | None) -> Outcome:
     if reply and reply.status >= 300:
         return api_fault(*reply)
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         if reply and isinstance(resource := {} if reply.status == 204 else _parse(reply.body), dict):
             return resource
     return Fault(0, "incomplete_reply")

@@ -1,9 +1,8 @@
 """Follow history, and retry what failed before."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
-from source_gmail.gmail.client import CallFailed
+from source_gmail.gmail.client import CallFailed, HistoryPage
 from source_gmail.streams import INVENTORY, LABELS, MESSAGES, THREADS
 from source_gmail.sync import records
 from source_gmail.sync.events import Event
@@ -36,37 +35,35 @@ def catch_up(session: Session) -> None:
 
 def _apply_history(session: Session) -> bool:
     ledger, has_fetched, goal = session.ledger, False, None
-    for page in session.client.pages("history.list", startHistoryId=str(ledger.cursor)):
-        history, is_last = page.get("history", []), "nextPageToken" not in page
-        has_fetched |= _apply_page(session, page, is_last)
-        # The page's own `historyId` is the mailbox's present position, not the page's end.
-        if is_last or history:
-            ledger.advance(int(page["historyId"] if is_last else history[-1]["id"]))
-        if history:
+    for page in session.client.history(ledger.cursor):
+        has_fetched |= _apply_page(session, page)
+        if page.is_last or page.records:
+            ledger.advance(page.position if page.is_last else int(page.records[-1]["id"]))
+        if page.records:
             session.checkpoint()
         # A mailbox that changes as fast as pages are applied has no last page.
-        goal = goal or int(page["historyId"])
-        if history and not is_last and ledger.cursor >= goal:
+        goal = goal or page.position
+        if page.records and not page.is_last and ledger.cursor >= goal:
             return True
     return has_fetched
 
 
-def _apply_page(session: Session, page: Mapping[str, Any], is_last: bool) -> bool:
+def _apply_page(session: Session, page: HistoryPage) -> bool:
     streams = session.ledger.following - {INVENTORY}
     earlier_scopes = [backfill.covered for backfill in session.ledger.backfills.values() if backfill.covered]
     threads: dict[str, list[Change]] = {}
-    for change in fold(page.get("history", ()), [session.scope, *earlier_scopes]) if streams else ():
+    for change in fold(page.records, [session.scope, *earlier_scopes]) if streams else ():
         threads.setdefault(change.thread_id, []).append(change)
     if session.touched_threads is not None:
         session.touched_threads.update(threads)
     needs, direct = [], []
     for changes in threads.values():
-        need = _need(session, streams, changes, is_last)
+        need = _need(session, streams, changes, page.is_last)
         direct += _direct_records(session, streams, changes, need)
         if need.ids or need.lost_member:
             needs.append(need)
     session.emit(direct)
-    for _ in session.deliver(needs, int(page["historyId"])):
+    for _ in session.deliver(needs, page.position):
         pass
     return bool(needs)
 

@@ -90,10 +90,10 @@ class Lister:
     def _was_disturbed(self, collection: str, params: Mapping[str, Any]) -> bool:
         is_disturbed = False
         try:
-            for page in self._client.pages("history.list", startHistoryId=str(self._checked_until)):
-                changes = (change for record in page.get("history", ()) for change in history.entries(record))
+            for page in self._client.history(self._checked_until):
+                changes = (change for record in page.records for change in history.entries(record))
                 is_disturbed |= any(_displaces(kind, entry, collection, params) for kind, entry in changes)
-            self._checked_until = int(page["historyId"])
+            self._checked_until = page.position
         except CallFailed as failure:
             if not failure.fault.is_not_found:
                 raise
