@@ -18,7 +18,7 @@ from destination_warehouse.store.database import Database
 from destination_warehouse.store.landing.copies import CopyChange, held_copies
 from destination_warehouse.store.revisions import renew_warehouse_id
 from destination_warehouse.store.settings import get_setting, put_setting
-from destination_warehouse.store.sql import fetch_column, fetch_rows, ids_filter, load_sql
+from destination_warehouse.store.sql import fetch_column, fetch_rows, ids_filter, load_sql, rewrite_rows
 from destination_warehouse.store.states import forget_state
 
 _STORE = "destination_warehouse.store"
@@ -34,6 +34,7 @@ def rebuild(db: Database, progress: Progress | None = None, config: DestinationC
     with db.writer():
         with db.write() as con:
             con.execute(load_sql(_STORE, "forget_model"))
+            rewrite_rows(con, "_store.copy_states", "null as content_id, null as parse_error")
             renew_warehouse_id(con)
         settle(db, config.deleted_mail, progress)
         enrich(db, config, progress)

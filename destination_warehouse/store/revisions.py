@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from duckdb import DuckDBPyConnection
 
 from destination_warehouse.store.settings import put_setting, take_numbers
-from destination_warehouse.store.sql import ids_filter
+from destination_warehouse.store.sql import ids_filter, rewrite_rows
 
 
 def next_revision(con: DuckDBPyConnection) -> int:
@@ -17,7 +17,7 @@ def touch_messages(con: DuckDBPyConnection, email_ids: Iterable[int]) -> None:
     """Marks messages as changed, for a change that is stored outside their row."""
     condition = ids_filter("email_id", email_ids)
     if condition != "false":
-        con.execute(f"update _store.messages set revision = ? where {condition}", [next_revision(con)])
+        rewrite_rows(con, "_store.messages", "? as revision", condition, [next_revision(con)])
 
 
 def renew_warehouse_id(con: DuckDBPyConnection) -> None:

@@ -90,3 +90,16 @@ def delete_ids(con: DuckDBPyConnection, table: str, column: str, ids: Iterable[i
     condition = ids_filter(column, ids)
     if condition != "false":
         con.execute(f"delete from {table} where {condition}")
+
+
+def rewrite_rows(
+    con: DuckDBPyConnection, table: str, values: str, condition: str = "true", params: Parameters = None
+) -> None:
+    """Does the work of UPDATE, with `values` written as in `select * replace (...)`.
+
+    After DuckDB 1.4 updates a row that DuckDB 2 wrote, IS NULL misses the nulls in its other columns.
+    """
+    selection = f"select * replace ({values}) from {table} where {condition}"
+    con.execute(f"create temp table rewritten as {selection}", params)
+    con.execute(f"delete from {table} where {condition}")
+    con.execute(f"insert into {table} from rewritten; drop table rewritten")

@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 from destination_warehouse.enrich.categories.config import UNSURE
 from destination_warehouse.enrich.categories.mail import Mail, Verdict
 from destination_warehouse.store.revisions import touch_messages
-from destination_warehouse.store.sql import delete_ids, fetch_column, ids_filter, insert_rows, load_sql
+from destination_warehouse.store.sql import delete_ids, fetch_column, ids_filter, insert_rows, rewrite_rows
 
 
 def save_verdicts(
@@ -38,8 +38,15 @@ def save_verdicts(
 
 
 def apply_threshold(con: DuckDBPyConnection, min_confidence: float) -> None:
-    query = load_sql(__package__, "apply_threshold")
-    touch_messages(con, fetch_column(con, query, {"threshold": min_confidence}))
+    """Corrects the categories that are on the wrong side of the threshold."""
+    due = "case when confidence >= ? then coalesce(best_guess, 'unsure') else 'unsure' end"
+    wrong = fetch_column(
+        con, f"select email_id from _store.categories where category != {due}", [min_confidence]
+    )
+    rewrite_rows(
+        con, "_store.categories", f"{due} as category", ids_filter("email_id", wrong), [min_confidence]
+    )
+    touch_messages(con, wrong)
 
 
 def drop_departed(con: DuckDBPyConnection) -> None:

@@ -3,4 +3,3 @@ delete from _store.message_participants;
 delete from _store.placements;
 delete from _store.copy_facts;
 delete from _store.copy_bodies;
-update _store.copy_states set content_id = null, parse_error = null;
