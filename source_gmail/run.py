@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import closing
 
@@ -19,6 +20,8 @@ _EXIT_INTERRUPTED = 130
 
 def run() -> None:
     arguments = sys.argv[1:]
+    # Google's client announces the end of its support for a Python version a year ahead, on every import.
+    warnings.filterwarnings("ignore", category=FutureWarning, module="google")
     try:
         if arguments[:1] == ["read"]:
             sys.exit(_read(arguments[1:]))

@@ -9,6 +9,7 @@ import threading
 import pytest
 
 from destination_warehouse.app.progress import TerminalProgress
+from destination_warehouse.app.source_process import SourceRun
 from integration_tests.fake_gmail import compose, write_takeout
 
 FAST = {"quota_units_per_minute": 10_000_000}
@@ -153,11 +154,16 @@ def test_a_source_that_dies_or_is_refused_fails_the_command(cli, source_children
 def test_mail_that_has_arrived_is_stored_before_a_stop(
     cli, source_children, box, held, tmp_path, monkeypatch
 ):
+    is_handled, stop = threading.Event(), SourceRun.stop
+
     def interrupt_at_the_last_mail(progress, task, done, total):
         if (task, done) == ("Importing", 6):
             monkeypatch.setattr(TerminalProgress, "update", lambda *_: None)
             signal.raise_signal(signal.SIGINT)
+            # The handler runs on the main thread, and must find the source still being read.
+            assert is_handled.wait(60)
 
+    monkeypatch.setattr(SourceRun, "stop", lambda source: (stop(source), is_handled.set())[0])
     monkeypatch.setattr(TerminalProgress, "update", interrupt_at_the_last_mail)
     export = write_takeout(box, tmp_path / "all.mbox")
     code, out, err = cli("import", export, "--mailbox", box.address, "--no-embed")

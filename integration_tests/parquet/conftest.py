@@ -17,7 +17,7 @@ from destination_warehouse.models.catalog import public_tables
 from integration_tests.parquet.checks import in_month
 from integration_tests.warehouses import load_records, mail
 
-KEY, SECRET = "test-key", "test/secret+1"
+ADMIN_KEY, KEY, SECRET = "admin-key", "test-key", "test/secret+1"
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,12 @@ def s3_server(tmp_path_factory):
     if not shutil.which("weed"):
         pytest.skip("needs the `weed` program of SeaweedFS")
     folder = tmp_path_factory.mktemp("s3")
-    credentials = [{"accessKey": KEY, "secretKey": SECRET}]
-    identities = {"identities": [{"name": "test", "credentials": credentials, "actions": ["Admin"]}]}
-    (folder / "s3.json").write_text(json.dumps(identities), encoding="utf-8")
+    # For an administrator, SeaweedFS makes any bucket that is written to. S3 does not.
+    identities = [
+        {"name": key, "credentials": [{"accessKey": key, "secretKey": SECRET}], "actions": actions}
+        for key, actions in {ADMIN_KEY: ["Admin"], KEY: ["Read", "Write", "List"]}.items()
+    ]
+    (folder / "s3.json").write_text(json.dumps({"identities": identities}), encoding="utf-8")
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     command = [
@@ -62,7 +65,7 @@ def s3_server(tmp_path_factory):
     ]
     endpoint = f"http://127.0.0.1:{ports['s3.port']}"
     filesystem = fs.S3FileSystem(
-        access_key=KEY,
+        access_key=ADMIN_KEY,
         secret_key=SECRET,
         endpoint_override=endpoint,
         region="us-east-1",

@@ -3,6 +3,10 @@ select row_id
 from _store.copy_states
 where
     mailbox = $mailbox
-    and (length(gmail_id), gmail_id) >= (length($range_start), $range_start)
-    and ($range_end::varchar is null or (length(gmail_id), gmail_id) < (length($range_end), $range_end))
+    -- Ids order by length, then by text. DuckDB 1.4 fails on a range of (length, text) pairs.
+    and if(length(gmail_id) = length($range_start), gmail_id >= $range_start, length(gmail_id) > length($range_start))
+    and (
+        $range_end::varchar is null
+        or if(length(gmail_id) = length($range_end), gmail_id < $range_end, length(gmail_id) < length($range_end))
+    )
     and is_deleted = (gmail_id in (select gmail_id from listed))
