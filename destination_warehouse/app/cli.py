@@ -4,6 +4,7 @@ import io
 import os
 import sys
 import traceback
+import warnings
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Annotated
@@ -36,6 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # Windows gives a pipe its legacy code page, which most of the world's mail does not fit.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # Google's client announces the end of its support for a Python version a year ahead, on every import.
+    warnings.filterwarnings("ignore", category=FutureWarning, module="google")
     named = [name for name in arguments[:1] if name in COMMANDS]
     try:
         build_app(named or COMMANDS)(arguments, prog_name="gmail-warehouse")
