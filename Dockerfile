@@ -21,7 +21,7 @@ RUN pip wheel --no-deps --wheel-dir /wheel /build
 
 
 FROM base AS source
-ARG SOURCE_LIBRARIES="airbyte-cdk google-api-python-client google-auth google-auth-httplib2 orjson pydantic tenacity xxhash"
+ARG SOURCE_LIBRARIES="airbyte-cdk google-api-python-client google-auth google-auth-httplib2 orjson pybase64 pydantic tenacity"
 RUN pip install --constraint /build/requirements.txt $SOURCE_LIBRARIES
 COPY --from=wheel /wheel /wheel
 RUN pip install --no-deps /wheel/*.whl
