@@ -24,21 +24,26 @@ _MEANT_CHARSET = {
     **dict.fromkeys(("idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape"), "utf-8"),
 }
 _PYTHON_NAME = {
+    "cp50220": "iso-2022-jp",
+    "csgb2312": "gb2312",
+    "gb_2312-80": "gb2312",
     "iso-8859-6-i": "iso-8859-6",
     "iso-8859-8-i": "iso-8859-8",
+    "mac-ce": "mac-latin2",
     "sjis-win": "cp932",
     "unicode-1-1-utf-7": "utf-7",
     "windows-31j": "cp932",
-    "windows-874": "cp874",
-    "windows-949": "cp949",
 }
+_CODE_PAGE = re.compile(r"^(?:cp|win|windows)[-_]?(?=\d+$)")
 
 _WORD = r"=\?[!->@-~]{1,60}\?[bBqQ]\?[^?]*+\?="
 _ENCODED_RUN = re.compile(rf"{_WORD}(?:\s*+{_WORD}){{0,500}}(?:\s++(?={_WORD}))?")
 _QUOTED_OR_ENCODED = re.compile(rf'"(?:[^"\\]++|\\.)*+"?|{_ENCODED_RUN.pattern}')
 _ADDRESS_SYNTAX = re.compile(r'["(),;:<>@\\]')
+# A file name may hold spaces without quotes, but the next parameter may also lack its semicolon.
+_BARE_VALUE = r"(?:[^;\s]++|\s++(?!(?i:boundary|charset|delsp|format|(?:file)?name|type|\w++\*[\d*]*+)=))*+"
 _PARAMETER = re.compile(
-    r'(?<![\w*.-])([\w.-]++)(?:\*(\d{1,4}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;]*+))'
+    rf'(?<![\w*.-])([\w.-]++)(?:\*(\d{{1,4}}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|({_BARE_VALUE}))'
 )
 _EIGHT_BIT = re.compile(r"[^\t -~]+")
 _ESCAPED = re.compile(r'\\(["\\])')
@@ -47,6 +52,7 @@ _ESCAPED = re.compile(r'\\(["\\])')
 @lru_cache(maxsize=256)
 def _codec(charset: str) -> str:
     label = charset.lower().partition("*")[0].strip("\"' ").removeprefix("x-")
+    label = _CODE_PAGE.sub("cp", label)
     try:
         name = codecs.lookup(_PYTHON_NAME.get(label, label)).name
         name = _MEANT_CHARSET.get(name, name)

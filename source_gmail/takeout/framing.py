@@ -13,7 +13,17 @@ from source_gmail.takeout.limits import ESSENTIAL_HEADERS, MAX_VALUE_CHARS, Allo
 _SEPARATOR_LINE = re.compile(rb">?From (?! *:)[^\n]*+\n(?=[!-9;-~]++:)")
 # RFC 5322 section 4.5 allows space before the colon.
 _FIELDS = re.compile(rb"(?:(?:[!-9;-~]*+[ \t]*+:|[ \t])[^\n]*+\n?)*+")
-_ESSENTIAL_FIELD = re.compile(rf"\n({'|'.join(sorted(ESSENTIAL_HEADERS))}):".encode(), re.IGNORECASE)
+_ESSENTIAL_NAME = "|".join(sorted(ESSENTIAL_HEADERS))
+_ESSENTIAL_FIELD = re.compile(rf"\n({_ESSENTIAL_NAME}):".encode(), re.IGNORECASE)
+# Scripts wrap a value without indenting it, or put a space in a name. A body with no blank line above it
+# looks the same, so such lines count as headers only if a known one follows, or they finish a parameter list.
+_STRAY_LINES = re.compile(
+    rf"(?:(?!--)[^\n]++\n){{1,20}}?(?=(?:{_ESSENTIAL_NAME}|mime-version|received|reply-to|(?:x|list)-[\w-]++):)"
+    r"|(?<=;\n)[\w*-]++=[^\n]*+\n".encode(),
+    re.IGNORECASE,
+)
+_UNINDENTED_FOLD = re.compile(r"\n(?![\w -]{1,80}+:|[!-9;<>-~]++:|\Z)")
+_MOST_REPAIRS = 20
 _VALUE = re.compile(rb"[^\n]*+(?:\n[ \t][^\n]*+)*+")
 _FOLD = re.compile(r"\n(?=[ \t])")
 _DELIMITER_END = re.compile(rb"(--)?[ \t]*+(?:\n|\Z)")
@@ -24,11 +34,14 @@ def split_headers(content: bytes, start: int, end: int, allowance: Allowance) ->
     """The unfolded headers of the part at `start`, and where its body begins. Bad bytes stay escaped."""
     if separator := _SEPARATOR_LINE.match(content, start, end):
         start = separator.end()
-    fields = _FIELDS.match(content, start, end)
-    head_end = fields.end() if fields else start
+    head_end = well_formed_end = _fields_end(content, start, end)
+    if head_end > start and not content.startswith(b"\n", head_end):
+        head_end = _past_stray_lines(content, head_end, end)
     # Room for the colons and line ends too, which the allowance does not count.
     read_end = min(head_end, start + max(allowance.header_chars, 0) + 3 * max(allowance.headers, 0) + 1000)
     head = _FOLD.sub("", content[start:read_end].decode("utf-8", "surrogateescape"))
+    if head_end > well_formed_end:
+        head = _UNINDENTED_FOLD.sub(" ", head)
     lines = head.rstrip("\n").split("\n", max(allowance.headers, 0))
     is_cut = read_end < head_end or "\n" in lines[-1]
     headers = [
@@ -43,6 +56,19 @@ def split_headers(content: bytes, start: int, end: int, allowance: Allowance) ->
         chars = sum(len(header["name"]) + len(header["value"]) for header in headers)
     body_start = head_end + 1 if content.startswith(b"\n", head_end, end) else head_end
     return allowance.admit_headers(headers, chars), body_start
+
+
+def _fields_end(content: bytes, start: int, end: int) -> int:
+    fields = _FIELDS.match(content, start, end)
+    return fields.end() if fields else start
+
+
+def _past_stray_lines(content: bytes, position: int, end: int) -> int:
+    for _ in range(_MOST_REPAIRS):
+        if not (stray := _STRAY_LINES.match(content, position, end)):
+            break
+        position = _fields_end(content, stray.end(), end)
+    return position
 
 
 def _essential_headers(content: bytes, start: int, end: int, known: list[Header]) -> Iterator[Header]:

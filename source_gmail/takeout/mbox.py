@@ -13,19 +13,22 @@ BLOCK_BYTES = 256 * 1024
 _LONGEST_SEPARATOR = 1024  # with the start of the line after it
 
 _DATE = rb"(?:[A-Z][a-z]{2},? +(?:[A-Z][a-z]{2} +\d\d?|\d\d? +[A-Z][a-z]{2} +\d{4}) +\d\d?:\d\d(?::\d\d)?)"
-_ZONE_AND_YEAR = rb"(?: +(?:[+-]\d{4}|[A-Z]{1,5}|\d{4})){1,3}(?: remote from \S+)? *"
+_ZONE_AND_YEAR = rb"(?: +(?:[A-Z]{0,3}[+-]\d\d:?\d\d|[A-Z]{1,5}|\d{4})){1,3}(?: remote from \S+)? *"
 _FITS = rb"(?=[^\n]{0,500}\n)"
 _HEADER_FOLLOWS = rb"(?=\n(?:[!-9;-~]{1,200} ?:|>From ))"
+_SENDER = rb'(?:\S++(?: at \S++| \S++(?= +[A-Z][a-z]{2} +[A-Z]))?|"[^"\n]*+"\S*+|[^<\n]++<[^<>\s]++>)?'
 _TAKEOUT_SEPARATOR = re.compile(rb"\nFrom \d{1,20}@xxx " + _FITS + _DATE + _ZONE_AND_YEAR + _HEADER_FOLLOWS)
 _ANY_SEPARATOR = re.compile(
     rb"\nFrom " + _FITS + rb"(?:"
     # `git format-patch` opens a patch with a line just like a separator, always with this date.
     rb"(?![0-9a-f]{40,64} Mon Sep 17 00:00:00 2001)"
-    rb"(?:\S++(?: at \S++| \S++(?= +[A-Z][a-z]{2} +[A-Z]))?)? ++" + _DATE + _ZONE_AND_YEAR + _HEADER_FOLLOWS +
+    + _SENDER + rb" ++" + _DATE + _ZONE_AND_YEAR + _HEADER_FOLLOWS +
+    # Some versions of Thunderbird write nothing after `From `, also in a file that an older one began.
+    rb"|(?=\nX-Mozilla-|\nX-Account-Key:)|(?<=\n\nFrom )" + _HEADER_FOLLOWS +
     # Only a program writes these two senders, so the message after them need not have a header.
     rb"|(?:MAILER-DAEMON|-) ++" + _DATE + _ZONE_AND_YEAR + rb"(?=\n))"
 )  # fmt: skip
-# For a file whose first line is no separator in the strict sense. Thunderbird writes `From ` with no date.
+# For a file whose first line is no separator in the strict sense.
 _LOOSE_SEPARATOR = re.compile(rb"\nFrom (?<=\n\nFrom )[^\n]{0,500}" + _HEADER_FOLLOWS)
 _CARRIAGE_RETURNS = re.compile(rb"(?<!\r)\r++\n")
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r(?![\r\n])")

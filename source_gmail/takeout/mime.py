@@ -3,7 +3,6 @@
 import binascii
 import re
 import string
-from contextlib import suppress
 from email.message import Message
 from typing import Any, NamedTuple, cast
 
@@ -19,6 +18,11 @@ _ADDRESS_HEADERS = frozenset({"bcc", "cc", "from", "reply-to", "sender", "to", "
 _NESTED_MESSAGES = frozenset({"message/rfc822", "message/delivery-status"})
 _UNENCODED = frozenset({"7bit", "8bit", "binary"})
 _NOT_BASE64 = bytes(set(range(256)) - set((string.ascii_letters + string.digits + "+/").encode()))
+# RFC 2045 section 6.7: servers may add spaces at the end of a line.
+_PADDED_SOFT_BREAK = re.compile(rb"= [ \t]*+\r\n")
+# Lists add a footer without regard to the encoding, and some relays decode a body and leave its header.
+_UNENCODED_TEXT = re.compile(rb"(?:\A|\n(?=\n))\n?(?:[-_]{2}|\S{1,30}+ \S)|\n[-_]{2}")
+_MOST_PADDED_RUNS = 100_000
 
 
 class ParsedMessage(NamedTuple):
@@ -105,11 +109,12 @@ class _Tree:
         if encoding in _UNENCODED:
             return body
         if encoding == "quoted-printable":
-            return binascii.a2b_qp(body)
+            return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"", body) if b"= " in body else body)
         if encoding == "base64":
-            # Ten times as fast as the standard library, which is left to read what is not well formed.
-            with suppress(ValueError):
+            try:
                 return pybase64.b64decode(body, validate=True)
+            except ValueError:
+                return _from_damaged_base64(self.content[start:end])
         encoded = Message()
         encoded["Content-Transfer-Encoding"] = encoding
         encoded.set_payload(body)
@@ -122,6 +127,15 @@ class _Tree:
         padding = self.content.find(b"=", start, end)
         digits = self.content[start : end if padding < 0 else padding].translate(None, _NOT_BASE64)
         return len(digits) * 3 // 4
+
+
+def _from_damaged_base64(body: bytes) -> bytes:
+    """The standard library stops at the first padding, and leaves a body that was cut short undecoded."""
+    unencoded = _UNENCODED_TEXT.search(body)
+    end = unencoded.start() if unencoded else len(body)
+    runs = (run.translate(None, _NOT_BASE64) for run in body[:end].split(b"=", _MOST_PADDED_RUNS))
+    decoded = [binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs]
+    return b"".join([*decoded, body[end:].replace(b"\n", b"\r\n")])
 
 
 def _transfer_encoding(headers: dict[str, str]) -> str:

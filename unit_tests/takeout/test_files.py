@@ -165,3 +165,21 @@ def test_labels_are_decoded_before_they_are_split(tmp_path):
     written = "=?UTF-8?Q?=C3=85pnet,Kategori:_Reklame?="
     assert label_names(written) == ["Åpnet", "Kategori: Reklame"]
     assert read(tmp_path, takeout(1, labels=written.encode()))[0]["labelIds"] == ["CATEGORY_PROMOTIONS"]
+
+
+@pytest.mark.parametrize(
+    "separator",
+    [
+        b"From ",
+        b'From "Ann M Ash"@example.com Tue Mar 19 06:54:48 2019',
+        b"From Ann M Ash <ann@example.com> Tue Mar 19 06:54:48 2019",
+        b"From ann@example.com Tue Mar 19 06:54:48 GMT+0100 2019",
+        b"From ann@example.com Tue Mar  5 06:54:48 2019 +01:00",
+    ],
+)
+@pytest.mark.parametrize("is_first", [False, True])
+def test_one_file_may_mix_the_separators_of_several_programs(tmp_path, separator, is_first):
+    body = "Hello\n\nFrom what I see\nNote: all is well\n"
+    lines = [ORDINARY, separator + b"\n"][:: -1 if is_first else 1]
+    found = read(tmp_path, b"".join(line + b"Subject: Hi\n\n" + body.encode() + b"\n" for line in lines))
+    assert [text_of(resource["payload"]) for resource in found] == [body, body]

@@ -28,6 +28,11 @@ def mixed(*parts, boundary=b"b"):
         ('"ks_c_5601-1987"', "cp949", "똠방"),
         ("gb2312", "gbk", "朱镕基"),
         ("iso-8859-1 (Latin)", "cp1252", "“café”"),
+        ("cp-850", "cp850", "Grüße"),
+        ("win-1251", "cp1251", "Привет"),
+        ("windows-874", "cp874", "สวัสดี"),
+        ("GB_2312-80", "gbk", "你好"),
+        ("iso-8859-1\n format=flowed", "cp1252", "café"),
         ("us-ascii", "utf-8", "café"),
         ("unknown-8bit", "utf-8", "café"),
         ("zlib", "utf-8", "café"),
@@ -46,6 +51,38 @@ def test_text_is_handed_over_as_utf8(charset, codec, text):
 )
 def test_transfer_encodings(encoding, body):
     assert text_of(payload(b"Content-Transfer-Encoding: " + encoding + b"\n\n" + body)) == "café"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "body", "text"),
+    [
+        (b"base64", b"SGVsbG8=\nIHdvcmxk\nIGFnYWluLg==\n", "Hello world again."),
+        (b"base64", b"SGVsbG8gd29ybGQgYWdha\n", "Hello world aga"),
+        (b"base64", b"SGVsbG8h\n\n-- \nThe list\n", "Hello!\n\n-- \nThe list\n"),
+        (b"base64", b"SGVsbG8h\n_____\nThe list", "Hello!\n_____\nThe list"),
+        (b"base64", b"Not encoded at all", "Not encoded at all"),
+        (b"quoted-printable", b"Hel= \t\nlo", "Hello"),
+    ],
+)
+def test_a_damaged_encoding_loses_no_text(encoding, body, text):
+    assert text_of(payload(b"Content-Transfer-Encoding: " + encoding + b"\n\n" + body)) == text
+
+
+@pytest.mark.parametrize(
+    ("stray", "subject"),
+    [(b"wrapped badly", "Hi wrapped badly"), (b"X-Spam Status: No", "Hi"), ("X-Größe: 1".encode(), "Hi")],
+)
+def test_a_malformed_header_line_hides_none_below_it(stray, subject):
+    part = payload(b"Subject: Hi\n%s\nFrom: a@x.com\nContent-Transfer-Encoding: base64\n\nSGVsbG8h" % stray)
+    assert (header(part, "Subject"), header(part, "From"), text_of(part)) == (subject, "a@x.com", "Hello!")
+
+
+@pytest.mark.parametrize(
+    "head", [b';\nboundary="b"\n\n', b"\n boundary=b\n type=x\n\n", b"; boundary=b\n"], ids=repr
+)
+def test_a_carelessly_written_multipart_has_its_parts(head):
+    part = payload(b"Content-Type: multipart/mixed" + head + b"--b\nContent-Type: text/plain\n\none\n--b--")
+    assert [text_of(child) for child in part["parts"]] == ["one"]
 
 
 def test_a_large_latin1_text_stays_the_body():
