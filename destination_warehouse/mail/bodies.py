@@ -37,6 +37,8 @@ _POINTS_TO_HTML = re.compile(r"html(?<![./\w]html)\b|browser|view (?:this|it|the
 _STARTS_AS_HTML = re.compile(
     r"\s*+<(?:!doctype html|html|head|body|div|table|p|meta|style)[\s>]", re.IGNORECASE
 )
+_LONE_CARRIAGE_RETURN = re.compile(rb"\r(?![\r\n])")
+_VISIBLE = re.compile(r"[^\s\u00ad\u034f\u200b-\u200f\ufeff]")
 _CONTROL_CODE = re.compile(rb"\xc2[\x80-\x9f]")
 # RFC 2046 section 4.1.4 reads an unknown kind of text as plain. These kinds are not for reading.
 _DATA_AS_TEXT = re.compile(r"text/.*(?:.html|calendar|card|css|directory|headers|javascript|rtf|xml)")
@@ -103,7 +105,7 @@ def _readable(piece: _Piece, walk: _Walk) -> str:
     plain = piece.plain.rstrip().lstrip("\n")
     if not piece.html:
         return plain
-    if not plain or _STARTS_AS_HTML.match(plain):
+    if not _VISIBLE.search(plain) or _STARTS_AS_HTML.match(plain):
         return _rendered(piece.html, walk) or plain
     if len(plain) > _LONGEST_STUB:
         return plain
@@ -236,10 +238,17 @@ def _content(part: dict[str, Any], walk: _Walk) -> str:
         return ""
     decoded = _decoded(data, walk)
     if b"\r" in decoded:
-        decoded = decoded.replace(b"\r", b"" if b"\n" in decoded else b"\n")
+        decoded = _with_lf(decoded)
     content = decoded.decode("utf-8", "replace").removeprefix("\ufeff")
     has_controls = b"\0" in decoded or (b"\xc2" in decoded and _CONTROL_CODE.search(decoded))
     return text(content) if has_controls else content
+
+
+def _with_lf(content: bytes) -> bytes:
+    """A CR alone ends a line too, and deleting it would run two words together."""
+    if _LONE_CARRIAGE_RETURN.search(content):
+        content = _LONE_CARRIAGE_RETURN.sub(b"\n", content)
+    return content.replace(b"\r", b"")
 
 
 def _decoded(data: str, walk: _Walk) -> bytes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from destination_warehouse.mail.html_hidden import hidden_classes, is_hidden
+from destination_warehouse.mail.html_hidden import hidden_names, is_hidden
 from destination_warehouse.mail.html_pieces import pieces
 
 _NEVER_SHOWN = frozenset(
@@ -40,6 +40,9 @@ _SPACES = re.compile("  +")
 # Newsletters pad their preview with these. A joiner within a word is spelling, as in Persian, and stays.
 _FILLER = re.compile(r"[\u00ad\u034f\u200b\ufeff]++|(?<![^\s\u00ad\u034f\u200b\ufeff])[\u200c\u200d]++")
 _NO_MARGIN = re.compile(r"margin(?:-bottom)?\s*+:\s*+0[a-z]*+\s*+(?:;|$)")
+_BLOCK = re.compile(r"display\s*+:\s*+block")
+# XHTML templates write `<title/>`, which an HTML parser takes for the start of a title that never ends.
+_SELF_CLOSED = re.compile(r"<(?:iframe|script|style|textarea|title|xml)\b[^<>]*+(?<=/)>", re.IGNORECASE)
 _KEEPS_SPACES = re.compile(r"white-space\s*+:\s*+pre")
 _SIGNATURE_CLASSES = frozenset({"gmail_signature", "moz-signature"})
 
@@ -61,6 +64,7 @@ class _Page:
         self.last_depth = 0
         self.wants_gap = False
         self.bullet = ""
+        self.item_numbers: dict[int, int] = {}  # the latest of each numbered list, by its node
         self.image_texts: list[str] = []
 
     def write(self, text: str, context: _Context) -> None:
@@ -107,7 +111,8 @@ class _Page:
 def html_to_text(html: str) -> str:
     """Quotations get `>` marks. Scripts, styles, hidden elements and the targets of links are left out."""
     page = _Page()
-    hidden = hidden_classes(html)
+    html = _SELF_CLOSED.sub("", html)
+    hidden = hidden_names(html)
     for piece in pieces(html):
         if body := LexborHTMLParser(piece).body:
             _render(body, page, hidden)
@@ -117,6 +122,7 @@ def html_to_text(html: str) -> str:
 
 def _render(body: LexborNode, page: _Page, hidden: set[str]) -> None:
     context = _Context()
+    page.item_numbers.clear()
     # For each open element: what follows it, the context outside it, and how many line ends close it.
     stack: list[tuple[LexborNode | None, _Context, int]] = []
     node = body.first_child
@@ -150,9 +156,13 @@ def _open(
         return context, 0
     style = (attributes.get("style") or "").lower()
     classes = (attributes.get("class") or "").split()
-    if "hidden" in attributes or (style and is_hidden(node, style)) or not hidden.isdisjoint(classes):
+    if "hidden" in attributes or (style and is_hidden(node, style)):
+        return None
+    if hidden and not hidden.isdisjoint([*classes, f"#{attributes.get('id')}"]):
         return None
     line_ends = 1 if tag in _LINES else 2 if tag in _PARAGRAPHS else 0
+    if "block" in style and tag in ("a", "span") and _BLOCK.search(style):
+        line_ends = 1
     # Outlook makes every line a paragraph without a margin.
     if tag == "p" and (any("Mso" in name for name in classes) or _NO_MARGIN.search(style)):
         line_ends = 1
@@ -160,7 +170,7 @@ def _open(
         page.end_line(context, gap=line_ends > 1)
         if attributes.get("id") == "Signature" or not _SIGNATURE_CLASSES.isdisjoint(classes):
             _mark_signature(node, page, context)
-    _write_ornament(tag, attributes, page, context)
+    _write_ornament(node, tag, attributes, page, context)
     if tag == "blockquote" and _is_quotation(attributes, style, page.last_text):
         context = _Context(context.quote_depth + 1, context.keeps_spaces)
     if tag == "pre" or ("white-space" in style and _KEEPS_SPACES.search(style)):
@@ -168,15 +178,29 @@ def _open(
     return context, line_ends
 
 
-def _write_ornament(tag: str, attributes: Attributes, page: _Page, context: _Context) -> None:
+def _write_ornament(
+    node: LexborNode, tag: str, attributes: Attributes, page: _Page, context: _Context
+) -> None:
     if tag in ("td", "th"):
         page.write(" ", context)
     elif tag == "li":
-        page.bullet = "- "
+        page.bullet = _bullet(node, page)
     elif tag == "hr":
         page.write(_RULE, context)
     elif tag == "img" and (description := " ".join((attributes.get("alt") or "").split())):
         page.image_texts.append(description)
+
+
+def _bullet(item: LexborNode, page: _Page) -> str:
+    """Numbers stay, since the text and its replies refer to them."""
+    parent = item.parent
+    if parent is None or parent.tag != "ol":
+        return "- "
+    if (latest := page.item_numbers.get(parent.mem_id)) is None:
+        start = parent.attributes.get("start") or ""
+        latest = int(start) - 1 if start.isdecimal() and len(start) < 10 else 0
+    page.item_numbers[parent.mem_id] = latest + 1
+    return f"{latest + 1}. "
 
 
 def _is_quotation(attributes: Attributes, style: str, line_above: str) -> bool:

@@ -158,3 +158,12 @@ def test_a_body_too_long_to_analyse_loses_nothing():
     log = "x" * limits.MAX_ANALYSED_CHARS + "\nthe end"
     copy = parsed(text(log))
     assert (copy.body_text, copy.new_text, copy.is_truncated) == (log, log, False)
+
+
+def test_a_carriage_return_alone_ends_a_line_among_other_line_ends():
+    assert parsed(text("one\r\ntwo\rthree\r\r\nfour")).body_text == "one\ntwo\nthree\nfour"
+
+
+def test_a_plain_alternative_of_invisible_characters_counts_as_empty():
+    mail = parsed(multipart("alternative", text("\u200c \xa0"), text("<p>Hi</p>", "text/html")))
+    assert mail.body_text == "Hi"

@@ -18,6 +18,9 @@ from destination_warehouse.mail.html_pieces import TAGS_IN_A_PIECE, pieces
         ),
         ("<table><tr><td>Total<td>12<tr><td>Tax<td>3</table>", "Total 12\nTax 3"),
         ("<ul><li>a<li><p>b</ul>", "- a\n\n- b"),
+        ("<ol><li>a<ol start=7><li>b</ol><li>c</ol>", "1. a\n7. b\n2. c"),
+        ('<span style="display: block">Total</span><a style="display:block">Pay</a>', "Total\nPay"),
+        ('<head><title/><style type="text/css" /><script src="a.js"/></head><p>Seen', "Seen"),
         ("<pre>if x:\n    y</pre>", "if x:\n    y"),
         ("a<hr>b", "a\n" + "_" * 32 + "\nb"),
         ('<a href="https://t.example/?id=1">Read on</a><img alt=logo>', "Read on"),
@@ -42,6 +45,9 @@ def test_layout(html, expected):
         '<div style="max-height:0px; overflow:hidden">x</div>',
         '<font style="color:#fff; font-size:1px">x</font>',
         "<p hidden>x</p>",
+        '<span style="color: transparent">x</span>',
+        '<div style="mso-hide:all; font-size:1px; max-height:0"><span>x</span></div>',
+        "<style>div#preview { display: none }</style><div id=preview>x</div>",
         "<style>/* a */ .a, span.preheader { display: none }</style><span class='b preheader'>x</span>",
     ],
 )
@@ -54,6 +60,9 @@ def test_what_no_reader_sees_is_left_out(unseen):
     [
         '<div style="font-size:0"><span style="font-size:14px">Seen</span></div>',
         '<div style="opacity:0.9; border:none; line-height:0; overflow:hidden; font-size:0.8em">Seen</div>',
+        '<a style="mso-hide:all; background-color:transparent">Seen</a>',
+        '<h1 style="background-clip:text; color:transparent">Seen</h1>',
+        "<style>#a { display:none }</style><p class=a>Seen</p>",
         "<style>@media (max-width:9px) { .wide { display:none } }</style><p class=wide>Seen</p>",
     ],
 )
