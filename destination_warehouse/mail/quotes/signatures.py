@@ -24,6 +24,11 @@ _ATTACHED_FILE = re.compile(
 )
 _AFTERTHOUGHT = re.compile(r"\W{0,3}(?:P\.? ?S\b|p\.?s\b|\d\]|BTW|Edit:)")
 _LIST_PAGE = re.compile(r"<?https?://\S{1,100}/listinfo/\S{1,100}")
+_ABOUT_THE_MAIL = re.compile(
+    r"https?:|www\.|\w@\w|click|cliqu|\bclic\b|this list|mailing|recipient|addressee|destinat|empfänger"
+    r"|th(?:is|ese|e) (?:\w++ )?(?:e-?mail|mail|message|communication|transmi|notific|newsletter|information)"
+    r"|adress|nachricht|\bce (?:message|courriel)|mensa[jg]e|correo|messaggio|bericht|\bsender"
+)
 _PHONE = re.compile(r"\d{3}[-. )/]{1,2}\d{3}[-. ]\d{4}\b|\+\d[\d ().-]{9}")
 _DEVICE = re.compile(
     r"phone|ipad|android|blackberry|samsung|galaxy|huawei|mobil|outlook|mail|windows|tablet|wireless|\d"
@@ -37,6 +42,7 @@ _CONTACT = re.compile(
 _NAME = re.compile(
     r"[-~* ]{0,3}((?:[^\W\d_][\w'.\"-]{0,24}+ {1,2}){1,4}[^\W\d_][\w'-]{1,24}+)\.?\*?(?:$|,| [|(<-]|\s\s|\t)"
 )
+_DIGITS = re.compile(r"\d++")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -109,7 +115,11 @@ def _marked_block_start(lines: Sequence[str], end: int) -> int:
         if not line or line[0].isalnum() or not _is_rule(line):
             continue
         # RFC 3676 section 4.3. Many programs drop the space, and then people type the same by hand.
-        if line in ("-- ", "--\xa0") or (line.strip() in _SIGNATURE_MARKS and size < _LONGEST_SIGNATURE):
+        if line in ("-- ", "--\xa0") or (
+            line.strip() in _SIGNATURE_MARKS
+            and size < _LONGEST_SIGNATURE
+            and not _is_typed_divider(lines, index, end)
+        ):
             return end if _is_whole_message(lines, index, end) else index
         nearest_rule = index if nearest_rule == end else nearest_rule
     if nearest_rule < end and _is_footer_block(lines[nearest_rule + 1 : end]):
@@ -119,9 +129,23 @@ def _marked_block_start(lines: Sequence[str], end: int) -> int:
 
 def _is_whole_message(lines: Sequence[str], mark: int, end: int) -> bool:
     """Whether the author typed below the signature's mark, with at most a greeting above it."""
-    above = [line.strip() for line in lines[:mark] if line.strip()]
-    is_greeting = len(above) == 1 and len(above[0]) < 40 and above[0].lower().startswith(_GREETINGS)
-    return is_greeting and sum(map(_is_prose, lines[mark + 1 : end])) >= 2
+    return _is_only_greeting(lines[:mark]) and sum(map(_is_prose, lines[mark + 1 : end])) >= 2
+
+
+def _is_only_greeting(lines: Sequence[str]) -> bool:
+    filled = [line.strip() for line in lines if line.strip()]
+    if len(filled) != 1 or len(filled[0]) >= 40 or _is_prose(filled[0]):
+        return False
+    return filled[0].lower().startswith(_GREETINGS)
+
+
+def _is_typed_divider(lines: Sequence[str], mark: int, end: int) -> bool:
+    """Two dashes between empty lines, with only sentences below them, set off a section."""
+    if "".join([*lines[mark - 1 : mark], *lines[mark + 1 : mark + 2]]).strip():
+        return False
+    below = [line.strip() for line in lines[mark + 1 : end] if line.strip() and not _is_rule(line)]
+    is_text = bool(below) and below[0][0].isalpha() and all(map(_is_prose, below[:2]))
+    return is_text and not _CONTACT.search(" ".join(below)) and not _is_footer_block(below)
 
 
 def _is_footer_block(lines: Sequence[str]) -> bool:
@@ -133,7 +157,9 @@ def _is_footer_block(lines: Sequence[str]) -> bool:
 
 
 def _is_legal_notice(text: str) -> bool:
-    return len(text) > 120 and sum(phrase in text for phrase in phrases.LEGAL) >= 3
+    if len(text) <= 120 or sum(phrase in text for phrase in phrases.LEGAL) < 3:
+        return False
+    return _ABOUT_THE_MAIL.search(text) is not None
 
 
 def _footer_paragraph_start(lines: Sequence[str], end: int) -> int:
@@ -149,8 +175,16 @@ def _footer_paragraph_start(lines: Sequence[str], end: int) -> int:
     if size > _LONGEST_FOOTER or not start:
         return end
     text = " ".join(" ".join(lines[start:end]).lower().split())
-    is_footer = size < _LONGEST_SIGNATURE and any(phrase in text for phrase in phrases.FOOTERS)
-    return start if not is_personal(text) and (is_footer or _is_legal_notice(text)) else end
+    if is_personal(text) or not ((size < _LONGEST_SIGNATURE and _is_footer(text)) or _is_legal_notice(text)):
+        return end
+    return end if _is_only_greeting(lines[:start]) else start
+
+
+def _is_footer(text: str) -> bool:
+    found = [phrase for phrase in phrases.FOOTERS if phrase in text]
+    if any(phrase not in phrases.EVERYDAY_FOOTERS or text.startswith(phrase) for phrase in found):
+        return True
+    return bool(found) and _ABOUT_THE_MAIL.search(text) is not None
 
 
 def is_personal(text: str) -> bool:
@@ -166,6 +200,9 @@ def _introduces(lines: Sequence[str], index: int) -> bool:
 def _is_sent_from(line: str) -> bool:
     line = line[:200].strip().lower()
     if not line.startswith(phrases.SENT_FROM):
+        return False
+    # "Sent from the depot on 3 March." is a sentence about a parcel.
+    if line.endswith(".") and " my " not in line and not _DEVICE.search(_DIGITS.sub("", line)):
         return False
     words = len(line.split())
     return words <= 4 or (words <= 12 and _DEVICE.search(line) is not None and ", " not in line)

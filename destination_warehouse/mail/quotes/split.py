@@ -7,9 +7,11 @@ from destination_warehouse.mail.quotes.banners import own_start
 from destination_warehouse.mail.quotes.history import Opening, attribution_start, find_opening
 from destination_warehouse.mail.quotes.signatures import own_end
 
-# A run of lines marked `>`, or `AB>` with the quoted author's initials. `>From ` alone is mbox escaping.
+# What else follows `>` at the start of a line: mbox escaping, a comparison, and Python's prompt.
+_NO_QUOTATION = r"From [^\n]*+(?!\n>)|= ?\d|>> (?:import \w|from \S++ import |[a-z][\w.]*+(?:[(\[]| = ))"
+# A run of lines marked `>`, or `AB>` with the quoted author's initials.
 _QUOTATION = re.compile(
-    r"(\n(?:[ \t]{0,4}>(?!From [^\n]*+(?!\n>))|[A-Z]{2,3}>[ >]).*+(?:\n[ \t]{0,4}[A-Z]{0,3}>.*+)*+)"
+    rf"(\n(?:[ \t]{{0,4}}>(?!{_NO_QUOTATION})|[A-Z]{{2,3}}>[ >]).*+(?:\n[ \t]{{0,4}}[A-Z]{{0,3}}>.*+)*+)"
 )
 _QUOTE_MARKS = re.compile(r"\n[ \t]{0,4}+[A-Z]{0,3}+>[> ]*+")
 _ONE_QUOTE_MARK = re.compile(r"\n[ \t]{0,4}+> ?")
@@ -50,8 +52,9 @@ def split_body(
 
 
 def _split(text: str, sender: str, is_forward: bool, depth: int) -> BodyParts:
-    if "-----BEGIN PGP SIGNED" in text:
-        text = _SIGNED_MESSAGE.sub("\n", text)
+    if "\n-----BEGIN PGP SIGNED" in text:
+        # RFC 4880 section 7.1: signing puts a dash and a space before each line that begins with a dash.
+        text = _SIGNED_MESSAGE.sub("\n", text).replace("\n- -", "\n-")
     if "|" in text:
         text = _mark_bar_quotations(text)
     layout = _lay_out(text)
