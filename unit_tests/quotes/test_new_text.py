@@ -73,6 +73,22 @@ def test_inline_answers_stay(mark):
     assert new_text(body) == "Hi Bo,\n\nOn Thursday.\n\nTwelve."
 
 
+def test_an_answer_below_trimmed_headers_stays():
+    body = f'----- Original Message -----\nFrom: "Bo Lind" <bo@example.com>\n\n> {EARLIER}\n\n{REPLY}'
+    assert new_text(body) == REPLY
+
+
+def test_words_on_the_line_of_the_attribution_stay():
+    assert new_text(f"On Thursday.{GMAIL}\n> {EARLIER}") == "On Thursday."
+
+
+def test_an_answer_that_cannot_be_told_from_the_quotation_above_it_stays_with_it():
+    assert new_text(f"{GMAIL}\n\n{EARLIER}\n\n{REPLY}") == f"{EARLIER}\n\n{REPLY}"
+    assert not new_text(f"{GMAIL}\n\n{EARLIER}", is_forward=True)
+    assert not new_text(f"{GMAIL}\n> {EARLIER}")
+    assert not new_text(f"{GMAIL}\n\n    {EARLIER}")
+
+
 def test_a_doubled_attribution_loses_no_answer():
     assert new_text(f"{GMAIL}\nHello Bo,\n\n{GMAIL}\n> When?\n\nOn Thursday.") == "Hello Bo,\n\nOn Thursday."
 

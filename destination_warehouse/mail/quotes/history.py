@@ -145,6 +145,10 @@ def _divider(lines: Sequence[str], index: int) -> Opening | None:
             if not "".join(lines[end : block.start]).strip():
                 return block._replace(start=index, is_forward=is_forward or block.is_forward)
             break
+    # People who answer below trim the headers, often down to From.
+    if end < len(lines) and _header(lines[end])[0]:
+        values, end = _read_headers(lines, end)
+        return Opening(index, end, is_forward, has_headers=True, sender=values.get("from", ""))
     # Yahoo runs the divider and the headers together on one line.
     return Opening(index, end, is_forward, has_headers=True, sender=line if "@" in line else "")
 

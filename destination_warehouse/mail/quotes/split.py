@@ -19,6 +19,9 @@ _ONE_QUOTE_MARK = re.compile(r"\n[ \t]{0,4}+> ?")
 _BAR_QUOTATION = re.compile(r"\n {0,3}+\|.*+(?:\n {0,3}+\|.*+)*+")
 _BAR = re.compile(r"\n *+\|")
 _SIGNED_MESSAGE = re.compile(r"\n-----BEGIN PGP SIGNED MESSAGE-----\n(?:Hash: .*+)?")
+# Some phones put no line end between the last word and the attribution.
+_JOINED_ATTRIBUTION = re.compile(r"On (?<=[\w.!?)]On )(?=.{5,30}?\d:\d\d.{0,150}? wrote:)")
+_INDENTED_START = re.compile(r"\s++(?<=[ \t\xa0])")
 _BLANK_LINES = re.compile(r"\n\n\n+")
 _MOST_NESTED_FORWARDS = 5
 _SHORTEST_WRAPPED_LINE = 66
@@ -59,11 +62,21 @@ def _split(text: str, sender: str, is_forward: bool, depth: int) -> BodyParts:
         text = _mark_bar_quotations(text)
     layout = _lay_out(text)
     new_text = _join_own_words(layout.passages, sender)
+    if depth and not new_text and not is_forward and _hides_its_answer(layout):
+        new_text = _split(layout.earlier_message, sender, False, depth - 1).new_text
     quoted_text = _QUOTE_MARKS.sub("\n", "".join(layout.quotations)).strip()
     forwarded_text = ""
     if depth and quoted_text:
         forwarded_text = _forwarded_text(layout, is_forward, bool(new_text), depth - 1)
     return BodyParts(new_text, quoted_text, forwarded_text)
+
+
+def _hides_its_answer(layout: _Layout) -> bool:
+    """A reply that begins with an attribution has its answer below, also where no `>` tells the two apart."""
+    if layout.opening is None or layout.opening.has_headers or "".join(layout.passages[0]).strip():
+        return False
+    # Outlook for Mac marks the earlier message by indenting it.
+    return not _INDENTED_START.match(layout.earlier_message)
 
 
 def _mark_bar_quotations(text: str) -> str:
@@ -94,7 +107,7 @@ def _lay_out(text: str) -> _Layout:
         if index and quotation and _is_wrapped_remainder(pieces[index - 1], pieces[index]):
             quotations += (pieces[index], quotation)
             continue
-        lines = pieces[index].split("\n")[1:]
+        lines = _JOINED_ATTRIBUTION.sub("\nOn ", pieces[index]).split("\n")[1:]
         opening = find_opening(lines)
         if opening:
             rest = lines[opening.end :]
