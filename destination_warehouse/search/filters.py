@@ -33,7 +33,7 @@ _SYSTEM_LABELS = {
 _OPPOSITES = {"read": "UNREAD", "unstarred": "STARRED"}
 _NOT_ARCHIVED = ("INBOX", "DRAFT", "SPAM", "TRASH")
 _EVERYWHERE = ("anywhere", "all")
-_ADDRESS = re.compile(r"[^\s<>@,;]+@[^\s<>@,;]+\.\w+")
+_ADDRESS = re.compile(r"[^\s<>@,;:]+@[^\s<>@,;]+\.\w+")
 
 
 def all_of(queries: Iterable[Query], unless: Iterable[Query] = ()) -> Query:
@@ -52,7 +52,11 @@ class Filter:
         self._required = [self.matching(part) for part in parts if not isinstance(part, Not)]
         self._excluded = [self.matching(part.part) for part in parts if isinstance(part, Not)]
         self._excluded.append(tagged(CHECKPOINT_TAG))
-        if not any(map(_asks_for_hidden, wanted(AllOf(tuple(parts))))):
+        asked = {label for leaf in wanted(AllOf(tuple(parts))) for label in self._hidden_labels_in(leaf)}
+        if len(asked) == 1:
+            # `in:spam OR budget` does not ask for the budgets in Trash.
+            self._excluded.append(all_of([tagged("hidden")], [self._carrying(*asked)]))
+        elif not asked:
             self._excluded.append(tagged("hidden"))
             if self.mailboxes != index.mailboxes:
                 self._required.append(tagged(*(f"shown:{mailbox}" for mailbox in self.mailboxes)))
@@ -100,11 +104,11 @@ class Filter:
     def _person(self, field: str, value: str) -> Query:
         if value == "me":
             addresses = ["me", *self.mailboxes]
-        elif address := _ADDRESS.search(value):
+        elif "*" not in value and (address := _ADDRESS.search(value)):
             # Whole, or bob@example.com would also find jim.bob@example.com.
             addresses = [address[0]]
         else:
-            return phrase(field, words(value))
+            return _named(field, value)
         spellings = {spelling for each in addresses for spelling in (each, canonical_email(each))}
         return tagged(*(f"{field}:{spelling}" for spelling in spellings))
 
@@ -120,14 +124,11 @@ class Filter:
             return self._lacking(*_NOT_ARCHIVED)
         if operator == "is":
             return self._carrying(_SYSTEM_LABELS[name])
-        labels = self._labels()
-        found = [
-            label for label, label_name in labels.items() if name in map(_label_key, (label[1], label_name))
-        ]
-        if name in _SYSTEM_LABELS:
-            found += [(mailbox, _SYSTEM_LABELS[name]) for mailbox in self.mailboxes]
+        found = self._labels_called(name)
+        if system_label := self._system_label(name):
+            found += [(mailbox, system_label) for mailbox in self.mailboxes]
         elif not found:
-            known = {*_SYSTEM_LABELS, *map(_label_key, labels.values())}
+            known = {*_SYSTEM_LABELS, *map(_label_key, self._labels().values())}
             if operator == "in":
                 advice = _suggestion("in", name, [*known, "anywhere", "archive"])
                 raise QueryError(
@@ -135,6 +136,23 @@ class Filter:
                 )
             self._warn(f"No label is named {value!r}.{_suggestion('label', name, known)}")
         return tagged(*(f"label:{mailbox} {label_id}" for mailbox, label_id in found))
+
+    def _labels_called(self, name: str) -> list[tuple[str, str]]:
+        return [
+            label for label, called in self._labels().items() if name in map(_label_key, (label[1], called))
+        ]
+
+    def _system_label(self, name: str) -> str | None:
+        """Other mail programs make real labels called Junk or Bin, and those are not Spam and Trash."""
+        return None if name in ("junk", "bin") and self._labels_called(name) else _SYSTEM_LABELS.get(name)
+
+    def _hidden_labels_in(self, leaf: Node) -> frozenset[str]:
+        if not isinstance(leaf, Condition) or leaf.operator not in ("in", "label"):
+            return frozenset()
+        name = _label_key(leaf.value)
+        if (leaf.operator, name) == ("in", "anywhere"):
+            return HIDDEN_LABELS
+        return HIDDEN_LABELS & {self._system_label(name)}
 
     def _has(self, value: str) -> Query:
         if value == "attachment":
@@ -189,13 +207,19 @@ def _mailboxes_named(node: Node, mailboxes: list[str]) -> list[str]:
     return mailboxes
 
 
-def _asks_for_hidden(leaf: Node) -> bool:
-    if not isinstance(leaf, Condition) or leaf.operator not in ("in", "label"):
-        return False
-    name = _label_key(leaf.value)
-    return (leaf.operator, name) == ("in", "anywhere") or _SYSTEM_LABELS.get(name) in HIDDEN_LABELS
+def _named(field: str, value: str) -> Query:
+    """Directories write "Ann Lee" as "Lee, Ann" or "Ann B. Lee"."""
+    found = words(value)
+    if len(found) < 2 or len(value.split()) < 2:
+        return phrase(field, found)
+    if field == "from":
+        return all_of(phrase(field, [word]) for word in found)
+    # With several recipients, words that stand apart may be of different people.
+    return any_of(phrase(field, found[at:] + found[:at]) for at in (0, 1, -1))
 
 
 def _suggestion(operator: str, value: str, known: Iterable[str]) -> str:
-    close = get_close_matches(value.lower(), sorted(known), 1)
+    value, known = value.lower(), sorted(known)
+    # The part of a long name that people remember: "orders" of orders_and_shipping, or a nested label's end.
+    close = get_close_matches(value, known, 1) or [each for each in known if len(value) > 2 and value in each]
     return f" Did you mean {operator}:{close[0]}?" if close else ""

@@ -47,6 +47,7 @@ _CHOICES = {
     "is": ("unread", "read", "starred", "unstarred", "important", "sent", "draft", "deleted"),
     "has": ("attachment", "userlabels", "nouserlabels"),
 }
+_PLACES = ("inbox", "sent", "drafts", "archive", "spam", "trash", "anywhere")
 OPERATORS = (*_TEXT_OPERATORS, *_NAME_OPERATORS, *_RANGE_OPERATORS, *_CHOICES)
 
 # What other mail programs call them, and slips too short to tell by spelling.
@@ -66,8 +67,11 @@ _MEANT = {
     "too": "to",
     "until": "before",
 }
+_ADDRESS_SLIPS = {"bc": "bcc", "ccc": "cc", "tp": "to", "ti": "to"}
 # One letter from an operator, yet far likelier to have been pasted.
 _ORDINARY_WORDS = frozenset({"hash", "last", "lost", "order", "site", "side", "never", "was", "mailto"})
+
+_FILE_TYPES = ("pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "csv", "zip", "jpg", "png", "ics")
 
 _YEAR_FIRST = re.compile(r"(?P<year>\d{4})(?:[/.-](?P<month>\d{1,2})(?:[/.-](?P<day>\d{1,2}))?)?")
 _MONTH_FIRST = re.compile(r"(?P<month>\d{1,2})/(?P<day>\d{1,2})/(?P<year>\d{4})")
@@ -77,22 +81,42 @@ _BYTES_IN = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30}
 _HOURS_IN = {"h": 1, "d": 24, "w": 24 * 7}
 
 
-def refuse_if_mistyped(name: str) -> None:
-    """Raise if `name:` looks like an attempt at an operator. Any other name is ordinary text."""
-    if name in _ORDINARY_WORDS:
+def is_operator(name: str, value: str) -> bool:
+    # Size:XL is from a receipt.
+    return name.lower() in OPERATORS and (name != "Size" or bool(_SIZE.fullmatch(value.lower())))
+
+
+def refuse_if_mistyped(name: str, value: str) -> None:
+    """Raise if `name:value` looks like an attempt at an operator. Any other name is ordinary text."""
+    # With a capital these are the labels of a pasted form, as in Account:12345 or Form:1040.
+    is_label = name.istitle() and name.lower() in (*_MEANT, "size")
+    if is_label or name.lower() in _ORDINARY_WORDS or (name == "Form" and value[:1].isdigit()):
         return
-    meant = _MEANT.get(name)
-    if meant is None and len(name) > 2:
-        # Swapped neighbours ("form", "lable") are the commonest slip, and difflib rates them low.
-        swaps = (name[:at] + name[at + 1] + name[at] + name[at + 2 :] for at in range(len(name) - 1))
-        spelled_out = [each for each in OPERATORS if len(each) > 2]
-        close = [each for each in swaps if each in OPERATORS] or get_close_matches(name, spelled_out, 1, 0.75)
-        meant = close[0] if close and abs(len(close[0]) - len(name)) <= 2 else None
+    name = name.lower()
+    meant = _MEANT.get(name) or _meant_by_value(name, value.lower()) or _meant_by_spelling(name)
     if meant:
         raise QueryError(
             f"Unknown operator {name}: in the query. Did you mean {meant}:? "
             "Put it in quotes to search for the text."
         )
+
+
+def _meant_by_value(name: str, value: str) -> str | None:
+    """The shortest names are a slip away from too many words, so the value has to bear them out."""
+    fitting = [each for each, values in (*_CHOICES.items(), ("in", _PLACES)) if value in values]
+    if "@" in value:
+        return _ADDRESS_SLIPS.get(name)
+    return next(iter(get_close_matches(name, fitting, 1, 0.5)), None) if len(name) <= 4 else None
+
+
+def _meant_by_spelling(name: str) -> str | None:
+    if len(name) <= 2:
+        return None
+    # Swapped neighbours ("form", "lable") are the commonest slip, and difflib rates them low.
+    swaps = (name[:at] + name[at + 1] + name[at] + name[at + 2 :] for at in range(len(name) - 1))
+    spelled_out = [each for each in OPERATORS if len(each) > 2]
+    close = [each for each in swaps if each in OPERATORS] or get_close_matches(name, spelled_out, 1, 0.75)
+    return close[0] if close and abs(len(close[0]) - len(name)) <= 2 else None
 
 
 def read_operator(name: str, value: str, now: datetime) -> Condition | Range:
@@ -108,6 +132,10 @@ def read_operator(name: str, value: str, now: datetime) -> Condition | Range:
         return Range("size", low=_size(name, value) + 1)
     if name == "smaller":
         return Range("size", high=_size(name, value))
+    if name == "is" and value.lower() in _PLACES and value.lower() not in _CHOICES[name]:
+        return Condition("in", value.lower())
+    if name == "has" and value.lower() in _FILE_TYPES:
+        raise QueryError(f"Unknown value {value!r} for has:. Did you mean filename:{value.lower()}?")
     if name in _CHOICES:
         return Condition(name, _choice(name, value.lower(), _CHOICES[name]))
     return Condition(name, value)

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 from destination_warehouse.errors import WarehouseError
 from destination_warehouse.progress import Progress, QuietProgress
-from destination_warehouse.search.documents import Entry
+from destination_warehouse.search.documents import PEOPLE_FIELDS, Entry
 from destination_warehouse.search.filters import Filter
 from destination_warehouse.search.freshness import Indexes
-from destination_warehouse.search.operators import QueryError
+from destination_warehouse.search.keyword_index import KeywordIndex
+from destination_warehouse.search.operators import OPERATORS, Condition, QueryError
 from destination_warehouse.search.ranking import Meaning, Ranked, Ranker, page
-from destination_warehouse.search.results import MODES, SearchResult, gmail_url
+from destination_warehouse.search.results import MODES, SearchResult, bare_message_id, gmail_url
 from destination_warehouse.search.snippets import Snippet, make_snippet
-from destination_warehouse.search.syntax import Text, is_plain_words, parse, wanted
+from destination_warehouse.search.syntax import AllOf, Node, Text, is_plain_words, parse, wanted
 from destination_warehouse.search.terms import Scoring, is_identifier
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Searcher:
     """Keep one for many searches: it holds the model, and notices by itself when the mail changes."""
 
     def __init__(self, path: str | os.PathLike[str], progress: Progress | None = None) -> None:
-        self._progress = progress or QuietProgress()
+        self._progress = QuietProgress() if progress is None else progress
         self._indexes = Indexes(Path(path).expanduser().resolve(), self._progress)
         self._encoder: Encoder | None = None
 
@@ -43,10 +44,18 @@ class Searcher:
             raise QueryError("The limit and the offset of a search cannot be negative.")
         tree = parse(query)
         index = self._indexes.keywords()
+        if not tree.parts:
+            self._progress.warn("The query has no words or operators. To list the newest mail, use in:all.")
         if not tree.parts or limit == 0:
             return []
+        tree = AllOf(tuple(_with_message_id(part, index) for part in tree.parts))
         plain_words = [part for part in tree.parts if is_plain_words(part)]
         texts = [leaf for leaf in wanted(tree) if isinstance(leaf, Text)]
+        for text in texts:
+            if not text.is_quoted and text.text.endswith(":") and text.text[:-1] in OPERATORS:
+                self._progress.warn(
+                    f"{text.text} was searched as a word. To use the operator, put no space after the colon."
+                )
         conditions = Filter(
             index, [part for part in tree.parts if not is_plain_words(part)], self._progress.warn
         )
@@ -105,6 +114,16 @@ class Searcher:
                 "Run `gmail-warehouse sync` or `import` to embed it again."
             )
         return self._encoder
+
+
+def _with_message_id(part: Node, index: KeywordIndex) -> Node:
+    """A pasted Message-ID is among no message's words. Only the index can tell one from an address."""
+    if isinstance(part, Text) and not part.is_quoted and "@" in part.text:
+        bare = bare_message_id(part.text).lower()
+        is_address = any(index.frequency("tags", f"{field}:{bare}") for field in PEOPLE_FIELDS.values())
+        if index.frequency("tags", f"rfc822msgid:{bare}") and not is_address:
+            return Condition("rfc822msgid", bare)
+    return part
 
 
 def _result(entry: Entry, ranked: Ranked, snippet: Snippet, mailboxes: list[str]) -> SearchResult:

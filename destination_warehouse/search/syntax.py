@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from destination_warehouse.mail.subjects import clean_subject
 from destination_warehouse.search.operators import (
     OPERATORS,
     Condition,
     QueryError,
     Range,
+    is_operator,
     read_operator,
     refuse_if_mistyped,
 )
@@ -56,16 +58,28 @@ class _Token(NamedTuple):
 
 
 _CURLY_QUOTES = str.maketrans("“”„«»", '"""""')
+_NAMES = "|".join(OPERATORS)
 _TOKEN = re.compile(
-    r"""(?P<close>[)}])
-      | (?P<minus>-(?=[\w"({@]))?
+    rf"""(?P<close>[)}}])
+      # After a bracket or a quote, as in (555)-0100, a minus is a hyphen.
+      | (?P<minus>(?<![)}}"])-(?=[\w"({{@])|-(?=(?:{_NAMES}):))?
         (?:(?P<name>[A-Za-z][A-Za-z0-9_-]*):(?![/\\:]))?
-        (?: "(?P<phrase>[^"]*)" | (?P<open>[({]) | (?P<word>[^\s(){}]+) )""",
+        (?: "(?P<phrase>[^"]*)"
+          | (?P<open>[({{])
+          # Brackets inside a word, as in report(1).pdf, are part of it.
+          | (?P<word>(?:OR|AND)(?=\()|[^\s(){{}}]++(?:\([^\s(){{}}:"]*+\)[^\s(){{}}]*+)*+) )""",
     re.VERBOSE,
 )
-_SPACED_OPERATOR = re.compile(rf"\s*(?:\S+?:[^\s]++\s+)*+-?(?P<name>{'|'.join(OPERATORS)}):(?:\s+|$)")
+# A keyboard set to Chinese or Japanese types this colon.
+_WIDE_COLON = re.compile(rf"(?<![^\s({{-])({_NAMES})\uff1a")
+_SPACED_UNIT = re.compile(r"\b((?:larger|smaller|size):[\d.]+)\s+(?=(?i:[kmg]b?)(?![^\s)]))")
+_SPACED_LIST = re.compile(r"\b(?:from|to|cc|bcc):(?:[^\s,;@\"()]++@[^\s,;\"()]++[,;]\s*+)++(?=[^\s:@\"()]+@)")
+_SPACED_OPERATOR = re.compile(rf"\s*(?:\S+?:[^\s]++\s+)*+-?(?P<name>{_NAMES}):(?:\s+|$)")
 # What a pasted subject or header begins with. The mail that is sought need not hold it.
-_PASTED_LABEL = re.compile(r"(?i:re|fwd?|aw|wg|sv):|(?:From|To|Cc|Subject):")
+_PASTED_LABEL = re.compile(r"^(?:(?:From|To|Cc|Subject|(?i:message-id)):$|(?i:mailto):)")
+_PEOPLE = ("from", "to", "cc", "bcc")
+_OR = _Token("or")
+_LOOSE_ORS = (_Token("word", "or"), _Token("word", "|"))
 
 
 def parse(query: str, now: datetime | None = None) -> AllOf:
@@ -73,7 +87,7 @@ def parse(query: str, now: datetime | None = None) -> AllOf:
     if len(query) > MAX_QUERY_CHARACTERS:
         raise QueryError(f"The query is longer than {MAX_QUERY_CHARACTERS:,} characters. Shorten it.")
     query = query.encode("utf-8", "replace").decode("utf-8").translate(_CURLY_QUOTES)
-    tokens = deque(_without_stray_brackets(list(_tokens(_close_up_operators(query)))))
+    tokens = deque(_with_conjunctions(list(_without_stray_brackets(list(_tokens(_close_up(query)))))))
     return AllOf(_parts(tokens, None, now or datetime.now(), depth=0))
 
 
@@ -92,21 +106,25 @@ def is_plain_words(node: Node) -> bool:
     return isinstance(node, Text) and not node.is_quoted
 
 
-def _close_up_operators(query: str) -> str:
-    """Reads `from: ann` as `from:ann`, unless it follows a plain word, as in "please send it to: Ann"."""
+def _close_up(query: str) -> str:
+    """Reads `from: ann` as `from:ann`, unless it follows a plain word, as in "please send it to: Ann".
+
+    Likewise `larger:5 MB` and `to:ann@example.com, bob@example.com`.
+    """
+    query = _WIDE_COLON.sub(r"\1:", query)
     while spaced := _SPACED_OPERATOR.match(query):
         if spaced.end() == len(query):
             raise QueryError(f"{spaced['name']}: needs a value after the colon.")
         query = query[: spaced.end("name") + 1] + query[spaced.end() :]
-    return query
+    return _SPACED_LIST.sub(lambda found: "".join(found[0].split()), _SPACED_UNIT.sub(r"\1", query))
 
 
 def _tokens(query: str) -> Iterator[_Token]:
     for match in _TOKEN.finditer(query):
-        is_negated, name = bool(match["minus"]), match["name"]
-        operator = name.lower() if name and name.lower() in OPERATORS else None
+        is_negated, name, word = bool(match["minus"]), match["name"], match["word"] or ""
+        operator = name.lower() if name and is_operator(name, word) else None
         if name and not operator:
-            refuse_if_mistyped(name.lower())
+            refuse_if_mistyped(name, word)
         prefix = f"{name}:" if name and not operator else ""
         if match["close"]:
             yield _Token("close")
@@ -116,12 +134,35 @@ def _tokens(query: str) -> Iterator[_Token]:
             yield _Token("open", match["open"], operator, is_negated)
         elif match["phrase"] is not None:
             yield _Token("phrase", prefix + match["phrase"], operator, is_negated)
+        elif operator:
+            yield _Token("word", word.strip('"'), operator, is_negated)
         elif match[0] == "OR":
-            yield _Token("or")
+            yield _OR
         elif re.fullmatch(r"\+[^\W\d]\w*", match[0]):
             yield _Token("phrase", match[0][1:])
-        elif match[0] != "AND" and not _PASTED_LABEL.fullmatch(match[0]):
-            yield _Token("word", prefix + match["word"].strip('"'), operator, is_negated)
+        elif is_negated:
+            yield _Token("word", prefix + word.strip('"'), None, is_negated)
+        elif match[0] != "AND" and (text := _without_label(prefix + word.strip('"'))):
+            yield _Token("word", text)
+
+
+def _without_label(word: str) -> str:
+    word = _PASTED_LABEL.sub("", word)
+    return clean_subject(word).text if re.match(r"\w.*[:\uff1a]", word) else word
+
+
+def _with_conjunctions(tokens: list[_Token]) -> Iterator[_Token]:
+    """Between operators, `or`, `|` and `and` join them, and `NOT` negates one. Elsewhere they are words."""
+    negates = False
+    for at, token in enumerate(tokens):
+        following = next((each for each in tokens[at + 1 :] if each.kind != "open" or each.operator), _OR)
+        word = token.text if token == _Token("word", token.text) and following.operator else ""
+        is_between = at > 0 and (tokens[at - 1].operator or tokens[at - 1].kind == "close")
+        if is_between and word and token in _LOOSE_ORS:
+            yield _OR
+        elif word != "NOT" and not (is_between and word == "and"):
+            yield token._replace(is_negated=token.is_negated != negates)
+        negates = word == "NOT"
 
 
 def _without_stray_brackets(tokens: list[_Token]) -> Iterator[_Token]:
@@ -145,7 +186,8 @@ def _parts(tokens: deque[_Token], operator: str | None, now: datetime, depth: in
     alternatives: list[list[Node]] = []
     follows_or = False
     while tokens and (token := tokens.popleft()).kind != "close":
-        if token.kind == "or":
+        # In from:(ann or bob) nobody is called "or", but a subject may have the word.
+        if token.kind == "or" or (operator not in (None, "subject") and token in _LOOSE_ORS):
             follows_or = bool(alternatives)
         elif node := _operand(token, tokens, token.operator or operator, now, depth):
             if not follows_or:
@@ -166,7 +208,24 @@ def _operand(
         # In Gmail, {a b} is a OR b.
         return AnyOf(parts) if token.text == "{" else AllOf(parts)
     if operator:
-        return read_operator(operator, token.text.strip(), now)
+        return _operation(operator, token, now)
     if any(character.isalnum() for character in token.text):
-        return Text(token.text, is_quoted=token.kind == "phrase")
+        # -no-reply must not exclude all mail that has both "no" and "reply".
+        is_compound = token.is_negated and bool(re.search(r"\w\W+\w", token.text))
+        return Text(token.text, is_quoted=token.kind == "phrase" or is_compound)
     return None
+
+
+def _operation(operator: str, token: _Token, now: datetime) -> Node | None:
+    if token.kind == "phrase":
+        if not token.text.strip():
+            raise QueryError(f"{operator}: needs a value after the colon.")
+        return read_operator(operator, token.text.strip(), now)
+    if token.operator is None and not any(character.isalnum() for character in token.text):
+        # Punctuation between the values in an operator's brackets.
+        return None
+    value = token.text.rstrip(",;") or token.text
+    values = [each for each in re.split("[,;|]", value) if each]
+    if len(values) > 1 and operator in _PEOPLE and ":" not in value:
+        return AnyOf(tuple(read_operator(operator, each, now) for each in values))
+    return read_operator(operator, value, now)

@@ -31,8 +31,9 @@ _FUNCTION_WORD = re.compile(
     "m|me|my|of|on|or|our|re|s|t|that|the|their|there|these|they|this|to|ve|was|we|were|what|when|where|"
     "which|with|would|you|your"
 )
-# An address, number, file name or link means nothing in pieces.
-_IDENTIFIER = re.compile(r"\d|@|\w[._:]+\w|://")
+# An address, number, file name, link or name such as AT&T means nothing in pieces.
+_IDENTIFIER = re.compile(r"\d|@|\w[._:&]+\w|://")
+_POSSESSIVE = re.compile(r"(?<=\w)['\u2019][sS]\b")
 _UNSPACED = re.compile(f"[{UNSPACED_SCRIPTS}]")
 
 
@@ -66,10 +67,11 @@ def is_identifier(text: Text) -> bool:
 
 def required_terms(text: Text) -> list[Term]:
     """What a message must all have to match `text`."""
-    found = tuple(words(text.text))
+    bare = text.text if text.is_quoted else _POSSESSIVE.sub("", text.text)
+    found = tuple(words(bare))
     if text.is_quoted or (len(found) > 1 and (is_identifier(text) or _UNSPACED.search(text.text))):
         return [Term(found)] if found else []
-    return [Term((word,), stem) for word, stem in zip(found, stems(text.text), strict=True)]
+    return [Term((word,), stem) for word, stem in zip(found, stems(bare), strict=True)]
 
 
 def without_function_words(terms: list[Term]) -> list[Term]:

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from destination_warehouse.search import ranking
 from destination_warehouse.search.operators import QueryError
 from destination_warehouse.search.results import MODES
+from integration_tests.warehouses import MAILBOX, load_records, mail
 
 SHOWN = "budget reply order order2 car zh ja both hostile"
 
@@ -23,6 +24,15 @@ FILTERS = [
     ("from:bob@shop.example", "order2"),
     ("from:@shop.example", "order order2"),
     ("from:edwood+x@googlemail.com", "car"),
+    ("from:*@shop.example", "order order2"),
+    ('from:"Nunez, Maria"', "budget"),
+    ('cc:"Voss, Carl"', "budget"),
+    ("from:bob@shop.example, eve@evil.example", "order2 hostile"),
+    ("from:maria or from:eve", "budget hostile"),
+    ("is:spam", "junk"),
+    ("(in:spam OR subject:budget)", "junk budget reply"),
+    ("-forty-spend", SHOWN),
+    ("<order@example.org>", "order"),
     ("from:me", "reply"),
     ("from:(maria OR eve)", "budget hostile"),
     ("to:maria@acme.example", "reply"),
@@ -91,6 +101,13 @@ def test_a_filter_binds_before_the_best_are_chosen(embedded, monkeypatch, broad)
 WORDS = [
     ("BUDGET", "budget reply"),
     ("Re: budget", "budget reply"),
+    ("to&we", ""),
+    ("INV-2024-0042's", "order"),
+    ("RE:budget", "budget reply"),
+    ("Maria's budget", "budget reply"),
+    ("mailto:carl@acme.example", "budget"),
+    ("Message-ID: <order@example.org>", "order"),
+    ("(INV)-2024-0042", "order"),
     ("budget little", "reply"),
     ("mechanic OR blanket", "car both"),
     ("mechanic blanket", "car both"),
@@ -154,6 +171,25 @@ def test_a_mistyped_place_or_label_gets_a_suggestion(embedded, caplog):
         embedded.search_emails("in:inbx")
     assert embedded.search_emails("label:work-q1-plan") == []
     assert "label:work-q1-plans" in caplog.text
+
+
+def test_part_of_a_long_label_gets_a_suggestion(embedded, caplog):
+    assert embedded.search_emails("label:work") == []
+    assert "label:work-q1-plans" in caplog.text
+
+
+def test_an_operator_that_was_read_as_a_word_is_pointed_out(embedded, caplog):
+    assert embedded.search_emails("budget from: maria")
+    assert "from: was searched as a word" in caplog.text
+
+
+def test_a_label_called_junk_is_not_spam(tmp_path):
+    records = [
+        ("labels", {"mailbox": MAILBOX, "id": "Label_1", "name": "Junk", "type": "user"}),
+        mail("filed", "Offer", "One.", labels=("Label_1",)),
+        mail("spam", "Prize", "Two.", labels=("SPAM",)),
+    ]
+    assert names(load_records(tmp_path / "mail.duckdb", records).search_emails("label:junk")) == ["filed"]
 
 
 @pytest.mark.parametrize("arguments", [{"mode": "fuzzy"}, {"limit": -1}])

@@ -31,11 +31,38 @@ def seconds(*date):
         ('FROM:"Ann Lee" -label:x', [Condition("from", "Ann Lee"), Not(Condition("label", "x"))]),
         ("to:(ann OR bob)", [AnyOf((Condition("to", "ann"), Condition("to", "bob")))]),
         ("from: ann subject: plan x", [Condition("from", "ann"), Condition("subject", "plan"), Text("x")]),
+        ("filename:report(1).pdf", [Condition("filename", "report(1).pdf")]),
+        ("(a)OR(b)-to:c", [AnyOf((Text("a"), Text("b"))), Not(Condition("to", "c"))]),
+        ("-no-reply", [Not(Text("no-reply", True))]),
+        ("a NOT b", [Text("a"), Text("NOT"), Text("b")]),
+        ("a or to:b", [Text("a"), Text("or"), Condition("to", "b")]),
+        ("subject:(a or b)", [Condition("subject", each) for each in ("a", "or", "b")]),
         ("rfc822msgid:<a:b@c>", [Condition("rfc822msgid", "<a:b@c>")]),
     ],
 )
 def test_gmail_syntax(query, expected):
     assert parts(query) == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("from:a or from:b", "from:a OR from:b"),
+        ("(from:a) | (from:b)", "from:a OR from:b"),
+        ("from:(a or b)", "from:a OR from:b"),
+        ("from:a,b", "from:a OR from:b"),
+        ("to:a@x.example, b@x.example; c@x.example d", "to:(a@x.example OR b@x.example OR c@x.example) d"),
+        ("from:a and is:unread", "from:a is:unread"),
+        ("from:a, is:unread, b", "from:a is:unread b"),
+        ("a NOT from:b c", "a -from:b c"),
+        ("larger:5 MB a", "larger:5M a"),
+        ("is:spam", "in:spam"),
+        ("from\uff1aa", "from:a"),
+        ("subject:(a - b)", "subject:a subject:b"),
+    ],
+)
+def test_loose_spellings_mean_what_was_meant(typed, meant):
+    assert parts(typed) == parts(meant)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +98,11 @@ def test_dates_and_sizes(query, expected):
         ("a - b --help", ["a", "b", "--help"]),
         ("send it to: Ann", ["send", "it", "to:", "Ann"]),
         (r"C:\Users\ann std::list", [r"C:\Users\ann", "std::list"]),
-        ("mailto:ann@example.com", ["mailto:ann@example.com"]),
+        ("mailto:ann@example.com", ["ann@example.com"]),
+        ("RE:Fw:budget Re[2]: 回复:预算", ["budget", "预算"]),
+        ("(555)-123-4567", ["555", "-123-4567"]),
+        ("https://example.com/Mercury_(planet)", ["https://example.com/Mercury_(planet)"]),
+        ("Account:12345 Date:15 Size:XL Form:1040", ["Account:12345", "Date:15", "Size:XL", "Form:1040"]),
         ("order:1234 note:x error:5 ref:7 tel:5", ["order:1234", "note:x", "error:5", "ref:7", "tel:5"]),
         ("+1 555", ["+1", "555"]),
     ],
@@ -90,6 +121,13 @@ def test_pasted_text_is_only_text(query, texts):
         ("newerthan:2d", "newer_than:"),
         ("older-than:2d", "older_than:"),
         ("sender:ann", "from:"),
+        ("Form:ann", "from:"),
+        ("si:unread", "mean is:"),
+        ("haz:attachment", "mean has:"),
+        ("ni:inbox", "mean in:"),
+        ("bc:ann@example.com", "mean bcc:"),
+        ("has:pdf", "filename:pdf"),
+        ('from:""', "needs a value"),
         ("is:unraed", "is:unread"),
         ("has:attachments", "has:attachment"),
         ("is:purple", "starred"),
