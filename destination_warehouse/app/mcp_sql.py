@@ -7,6 +7,7 @@ count every allocation, so ending the process is the one sure way to get back th
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -86,6 +87,9 @@ def answer(path: str, query: str, limit: int, offset: int, seconds: float) -> Re
 
 def _sole_select(con: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelation:
     statements = con.extract_statements(query.encode(errors="replace").decode())
+    # DuckDB runs such a PIVOT as a CREATE TYPE and then a SELECT.
+    if len(statements) > 1 and re.search(r"(?i)\bpivot\b", query):
+        raise WarehouseError("Send one SELECT statement. A PIVOT must list its values: ON x IN ('a', 'b').")
     if len(statements) != 1 or statements[0].type.name != "SELECT":
         raise WarehouseError("The warehouse is read-only here. Send exactly one SELECT statement.")
     return con.sql(statements[0].query)
@@ -98,7 +102,9 @@ def _page(relation: duckdb.DuckDBPyRelation, limit: int, offset: int) -> Reply:
     # One row must fit a reply even if JSON doubles every character. Values are cut before they leave DuckDB.
     length = min(_LONGEST_VALUE, MAX_REPLY_CHARACTERS // 3 // len(columns))
     values = [
-        f"#{position}" if str(kind) in _NUMBER_TYPES else f"left(#{position}::varchar, {length + 1})"
+        f"#{position}"
+        if str(kind).removeprefix("U") in _NUMBER_TYPES
+        else f"left(#{position}::varchar, {length + 1})"
         for position, kind in enumerate(relation.types, 1)
     ]
     found = relation.limit(limit + 1, offset).project(", ".join(values)).fetchall()

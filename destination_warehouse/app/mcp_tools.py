@@ -12,6 +12,7 @@ from destination_warehouse.app.mcp_replies import Reply, brief, clipped, fitting
 from destination_warehouse.errors import WarehouseError
 from destination_warehouse.models import lookups
 from destination_warehouse.models.catalog import public_tables
+from destination_warehouse.search.results import id_in
 from destination_warehouse.search.searcher import Searcher
 from destination_warehouse.store.database import Database
 
@@ -66,12 +67,12 @@ class MailTools:
 
     def get_thread(
         self,
-        thread_id: Annotated[str, Field(description="A thread_id or message_id from another tool.")],
+        thread_id: Annotated[str, Field(description="A thread_id, message_id or url from another tool.")],
         offset: Offset = 0,
         include_quoted: Annotated[bool, Field(description="Keep quoted history and signatures.")] = False,
     ) -> Reply:
         """Read a conversation, oldest message first. A long message comes in numbered parts."""
-        thread = lookups.get_thread(self._db, thread_id)
+        thread = lookups.get_thread(self._db, id_in(thread_id))
         if thread is None:
             raise WarehouseError("No thread or message has that id. Take one from search_emails.")
         parts = [part for message in thread.messages for part in _parts(message, include_quoted)][offset:]
@@ -97,6 +98,7 @@ class MailTools:
         tables = {each.name: each for each in public_tables()}
         if not table:
             return {"tables": {name: each.description for name, each in sorted(tables.items())}}
+        table = table.strip().lower().removeprefix("main.")
         if table not in tables:
             raise WarehouseError(f"There is no such table. Use one of: {', '.join(sorted(tables))}.")
         with self._db.read() as con:

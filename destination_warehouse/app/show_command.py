@@ -11,6 +11,7 @@ from destination_warehouse.app.options import DEFAULT_DB, DbOption
 from destination_warehouse.app.progress import counted
 from destination_warehouse.app.terminal import local_time, plain, safe
 from destination_warehouse.errors import WarehouseError
+from destination_warehouse.search.results import id_in
 
 if TYPE_CHECKING:
     from destination_warehouse.models.lookups import Thread, ThreadMessage
@@ -39,7 +40,7 @@ def show(
     from destination_warehouse.store.database import Database
     from destination_warehouse.store.sql import fetch_value, load_sql
 
-    database, wanted = Database(db), _bare(id)
+    database, wanted = Database(db), id_in(plain(id))
     thread = get_thread(database, wanted)
     if thread is None:
         raise WarehouseError(f"No message or thread has the id {wanted}. `gmail-warehouse search` finds ids.")
@@ -57,15 +58,6 @@ def show(
         _print(shown, thread)
 
 
-def _bare(text: str) -> str:
-    from urllib.parse import unquote
-
-    text = plain(text).strip()
-    if text.startswith("https://mail.google.com/"):
-        return unquote(text.rpartition("/")[2]).removeprefix("rfc822msgid:")
-    return text
-
-
 def _print(shown: "Thread", thread: "Thread") -> None:
     from rich.console import Console
     from rich.text import Text
@@ -77,8 +69,10 @@ def _print(shown: "Thread", thread: "Thread") -> None:
         for name, value in _headers(message).items():
             style = "bold" if name == "Subject" else ""
             console.print(Text.assemble((f"{name + ':':<12}", "cyan"), safe(value, style=style)))
-        # The first message of a thread may quote mail that the warehouse holds nowhere else.
-        is_repeated = position > 0 and message.parent_message_id and message.new_text
+        # A forward, or the first message of a thread, may quote mail that the thread holds nowhere else.
+        is_repeated = (
+            position > 0 and message.parent_message_id and message.new_text and not message.is_forward
+        )
         print("\n" + plain(message.new_text if is_repeated else message.body_text, multiline=True).rstrip())
     hint = "; --thread shows them all" if len(shown.messages) < len(thread.messages) else ""
     footer = f"Thread {thread.thread_id} has {counted(len(thread.messages), 'message')}{hint}."

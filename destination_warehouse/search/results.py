@@ -1,8 +1,11 @@
 """What a search returns."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
-from urllib.parse import quote
+from urllib.parse import quote, unquote
+
+from destination_warehouse.errors import WarehouseError
 
 MODES = ("hybrid", "keyword", "semantic")
 
@@ -30,6 +33,19 @@ def gmail_url(mailbox: str, gmail_id: str, message_id: str) -> str:
         # Gmail has never heard of an id derived from a file, but it can look up the header.
         return f"{account}#search/rfc822msgid%3A{quote(bare_message_id(message_id), safe='')}"
     return f"{account}#all/{quote(gmail_id, safe='')}"
+
+
+def id_in(pasted: str) -> str:
+    """The id that a Gmail link, an rfc822msgid: query or a Message-ID header names; other text as it is."""
+    text = pasted.strip()
+    if text.startswith("https://mail.google.com/"):
+        text = unquote(text.rpartition("/")[2].partition("?")[0])
+        if re.fullmatch(r"[A-Za-z]{30,}|FMfcg\w+", text):
+            raise WarehouseError(
+                "A link from Gmail's address bar has an id that Gmail gives to no other program. "
+                'Search for the subject, or use the Message-ID under "Show original".'
+            )
+    return re.sub(r"(?i)^(?:rfc822msgid|message-id):\s*", "", text)
 
 
 def bare_message_id(message_id: str) -> str:

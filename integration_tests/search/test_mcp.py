@@ -91,6 +91,23 @@ def test_a_long_thread_can_be_read_to_its_end(assistant):
     assert answer["text"] == "Fine."
 
 
+def test_a_search_passes_on_its_warnings(assistant):
+    assert "label:inbox" in assistant.call("search_emails", query="label:inbx")["note"]
+    assert "in:all" in assistant.call("search_emails", query="")["note"]
+    assert "note" not in assistant.call("search_emails", query="parking")
+
+
+def test_a_link_names_its_thread(assistant):
+    [found] = assistant.call("search_emails", query="from:ida")["results"]
+
+    assert assistant.call("get_thread", thread_id=found["url"])["thread_id"] == found["thread_id"]
+
+
+def test_table_names_and_unsigned_numbers_are_read_as_sql_reads_them(assistant):
+    assert "subject" in assistant.call("list_tables", table="main.GMAIL_MESSAGES")["columns"]
+    assert assistant.call("sql", query="select 7::ubigint")["rows"] == [[7]]
+
+
 def test_sender_lookup(assistant):
     assert assistant.call("lookup_sender_entity", address="IDA@acme.example")["sender"]["email_count"] == 1
     assert assistant.call("lookup_sender_entity", address="nobody@acme.example")["sender"] is None
@@ -115,6 +132,7 @@ def test_tables_are_described_and_can_be_queried_in_pages(assistant):
         ("search_emails", {"query": "x", "mode": "fuzzy"}, "semantic"),
         ("get_thread", {"thread_id": "unknown"}, "search_emails"),
         ("list_tables", {"table": "mail; select 1"}, "gmail_messages"),
+        ("sql", {"query": "pivot gmail_messages on category using count(*)"}, "list its values"),
         ("sql", {"query": "select subjct from gmail_messages"}, "subject"),
     ],
 )

@@ -1,6 +1,10 @@
 import json
 import re
 
+import pytest
+
+from integration_tests.warehouses import load_records, mail
+
 
 def test_a_result_shows_subject_sender_date_snippet_and_link(cli, embedded):
     code, out, _ = cli("search", "forty", "--limit", 1, "--db", embedded.path)
@@ -50,3 +54,34 @@ def test_a_query_may_start_with_a_minus_and_need_not_be_quoted(cli, embedded):
     _, out, _ = cli("search", "--json", "--db", embedded.path, "--limit", 1, "--", "-from:maria", "spring")
 
     assert [each["message_id"] for each in json.loads(out)] == ["<reply@example.org>"]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "rfc822msgid:order@example.org",
+        "Message-ID: <order@example.org>",
+        "https://mail.google.com/mail/u/0/#inbox/order?projector=1",
+    ],
+)
+def test_show_takes_an_id_as_it_is_pasted(cli, embedded, pasted):
+    assert "Your parcel has shipped" in cli("show", pasted, "--db", embedded.path)[1]
+
+
+def test_show_says_why_a_link_from_the_address_bar_cannot_work(cli, embedded):
+    link = "https://mail.google.com/mail/u/0/#inbox/FMfcgzQXJWDsKmXsLbTqVwRrZpNnGhCd"
+    code, _, err = cli("show", link, "--db", embedded.path)
+
+    assert code == 1
+    assert "Show original" in err
+
+
+def test_show_keeps_what_a_forward_in_a_thread_carries(cli, tmp_path):
+    text = "FYI.\n\n---------- Forwarded message ---------\nFrom: bo@example.net\n\nThe gate code is 7."
+    records = [
+        mail("ask", "Gate", "What is the code?"),
+        mail("passed", "Fwd: Gate", text, in_reply_to="<ask@example.org>", thread="ask"),
+    ]
+    path = load_records(tmp_path / "mail.duckdb", records).path
+
+    assert "The gate code is 7." in cli("show", "ask@example.org", "--db", path)[1]
