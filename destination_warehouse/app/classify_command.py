@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from destination_warehouse.app.options import DEFAULT_DB, DbOption
+from destination_warehouse.app.options import DEFAULT_DB, DbOption, as_typed, db_argument
 from destination_warehouse.app.progress import terminal_progress
+from destination_warehouse.app.stopping import stoppable
 from destination_warehouse.app.terminal import plain
 
 if TYPE_CHECKING:
@@ -61,19 +62,21 @@ def classify(
       gmail-warehouse classify --preset newsroom --review review.csv
       gmail-warehouse classify --examples review.csv
     """
+    from destination_warehouse.app.warehouse_file import existing_warehouse, require_whole_tables
     from destination_warehouse.enrich.categories.run import run_classification
-    from destination_warehouse.store.database import Database
 
     changes = _given(min_confidence=min_confidence, preset=preset, rules_path=rules)
     changes["llm"] = _given(base_url=llm_url, model=llm_model, max_tokens_per_run=llm_max_tokens)
-    with terminal_progress() as progress:
+    database = existing_warehouse(db)
+    with stoppable(), terminal_progress() as progress:
+        require_whole_tables(database)
         report = run_classification(
-            Database(db), changes, progress, examples=examples, forget=forget_examples, review=review
+            database, changes, progress, examples=examples, forget=forget_examples, review=review
         )
     _print_report(report)
     if review:
         print(f"Wrote {report.review_rows:,} messages to {review}. Fill in the category column, then run:")
-        print(f"  gmail-warehouse classify --examples {review}")
+        print(f"  gmail-warehouse classify --examples {as_typed(review)}{db_argument(db)}")
 
 
 def _given(**options: object) -> dict[str, Any]:

@@ -29,6 +29,8 @@ COMMANDS = {
     "classify": "classify",
     "mcp": "mcp",
 }
+# How DuckDB reports damage that it meets only in the middle of a query.
+_DAMAGE = ("IO Error: Could not read enough bytes", "IO Error: Corrupt database file")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -56,6 +58,11 @@ def _describe_unexpected(error: Exception) -> str:
     """Leaves out the error's own text, which may quote mail."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
+    if str(error).startswith(_DAMAGE):
+        return (
+            "The warehouse file is damaged or cut short, as by a copy that did not finish. Restore it from "
+            "a backup, or sync to a new file."
+        )
     place = traceback.extract_tb(error.__traceback__)[-1]
     return (
         f"Unexpected {type(error).__name__} in {place.name} ({place.filename}:{place.lineno}). Stored mail "

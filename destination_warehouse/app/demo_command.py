@@ -1,14 +1,11 @@
 """`gmail-warehouse demo`."""
 
-import os
-import shlex
-import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from destination_warehouse.app.options import NoEmbedOption
+from destination_warehouse.app.options import NoEmbedOption, db_argument
 from destination_warehouse.app.progress import terminal_progress
 from destination_warehouse.app.stopping import stoppable
 from destination_warehouse.errors import WarehouseError
@@ -141,10 +138,9 @@ def _show_sender(db: "Database") -> None:
 
 
 def _show_next_steps(db: Path) -> None:
-    path = subprocess.list2cmdline([db]) if os.name == "nt" else shlex.quote(str(db))
     _heading("Next")
-    print(f'gmail-warehouse search "the machine keeps overheating" --db {path}')
-    print(f"gmail-warehouse show roaster-1@example.com --db {path}")
+    print(f'gmail-warehouse search "the machine keeps overheating"{db_argument(db)}')
+    print(f"gmail-warehouse show roaster-1@example.com{db_argument(db)}")
     print("gmail-warehouse login CLIENT.json    (your own mail; see docs/credentials.md)")
 
 

@@ -7,6 +7,7 @@ import typer
 from destination_warehouse.app.options import DEFAULT_DB, DbOption
 from destination_warehouse.app.progress import terminal_progress
 from destination_warehouse.app.stopping import stoppable
+from destination_warehouse.errors import WarehouseError
 
 
 def export(
@@ -21,12 +22,16 @@ def export(
     Example:
       gmail-warehouse export parquet
     """
-    from destination_warehouse.app.warehouse_file import existing_warehouse
+    from destination_warehouse.app.warehouse_file import existing_warehouse, require_whole_tables
     from destination_warehouse.models.catalog import public_tables
     from destination_warehouse.store.folders import without_credentials
     from destination_warehouse.store.parquet import export_parquet
 
+    # An unset shell variable must not scatter the tables over the current folder.
+    if not folder.strip():
+        raise WarehouseError("The folder's name is empty. Give one, such as parquet.")
     database = existing_warehouse(db)
     with stoppable(), database.writer(), terminal_progress() as progress:
+        require_whole_tables(database)
         export_parquet(database, folder, progress)
     print(f"Exported {len(public_tables())} tables to {without_credentials(folder)}")

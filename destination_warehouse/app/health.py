@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from destination_warehouse.app.remembered import Remembered, recall
-from destination_warehouse.app.warehouse_file import count_messages_and_threads
+from destination_warehouse.app.warehouse_file import count_messages_and_threads, count_unmodelled
 from destination_warehouse.enrich.chunk_store import awaiting_messages
 from destination_warehouse.store.database import Database
 from destination_warehouse.store.settings import get_setting
@@ -34,6 +34,7 @@ class Health:
     size_bytes: int
     messages: int
     threads: int
+    awaiting_rebuild: int  # copies
     embedding_model: str | None
     awaiting_embedding: int
     configs: list[str]
@@ -43,12 +44,13 @@ class Health:
 def check_health(db: Database) -> Health:
     with db.read() as con:
         messages, threads = count_messages_and_threads(con)
+        unmodelled = count_unmodelled(con)
         counts = con.execute(load_sql(__package__, "copies_by_mailbox")).fetchall()
         model, awaiting = get_setting(con, "embedding", {}).get("model"), len(awaiting_messages(con))
     remembered = recall(db)
     mailboxes = _mailboxes(counts, mailbox_statuses(saved_states(db)), remembered)
-    size = db.path.stat().st_size
-    return Health(str(db.path), size, messages, threads, model, awaiting, list(remembered.configs), mailboxes)
+    size, configs = db.path.stat().st_size, list(remembered.configs)
+    return Health(str(db.path), size, messages, threads, unmodelled, model, awaiting, configs, mailboxes)
 
 
 def _mailboxes(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from destination_warehouse.app.json_files import read_object, write_private
-from destination_warehouse.app.options import DEFAULT_DB, DbOption
+from destination_warehouse.app.options import DEFAULT_DB, DbOption, db_argument
 from destination_warehouse.app.terminal import plain
 from destination_warehouse.errors import WarehouseError
 
@@ -73,7 +73,7 @@ def login(
         remembered.add_config(config, [mailbox])
     print(TESTING_WARNING, file=sys.stderr)
     print(plain(f"Signed in as {mailbox}. The token is in {config}, which only you can read."))
-    print(f"Next: gmail-warehouse sync{'' if db == DEFAULT_DB else f' --db {db}'}")
+    print(f"Next: gmail-warehouse sync{db_argument(db)}")
 
 
 def _sign_in(

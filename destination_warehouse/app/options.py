@@ -1,5 +1,8 @@
 """Options that several commands share."""
 
+import os
+import shlex
+import subprocess
 from pathlib import Path
 from typing import Annotated
 
@@ -30,3 +33,14 @@ DestinationConfigOption = Annotated[
 NoEmbedOption = Annotated[
     bool, typer.Option("--no-embed", help="Leave embedding to a later run. Keyword search needs none.")
 ]
+
+
+def as_typed(path: Path) -> str:
+    """A path as it goes into a command that the user is to paste."""
+    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
+
+
+def db_argument(db: Path) -> str:
+    """What a suggested command must end with to use the same warehouse."""
+    implied = Path(os.environ.get("GMAIL_WAREHOUSE_DB") or DEFAULT_DB)
+    return "" if db == implied else f" --db {as_typed(db)}"

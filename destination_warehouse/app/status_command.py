@@ -84,7 +84,10 @@ def _lines(health: "Health") -> list[str]:
         f"{health.path} ({health.size_bytes / 1e6:,.1f} MB)",
         f"  {counted(health.messages, 'message')} in {counted(health.threads, 'thread')}",
     ]
-    if health.awaiting_embedding:
+    if health.awaiting_rebuild:
+        missing = counted(health.awaiting_rebuild, "copy", "copies")
+        lines.append(f"  a rebuild is unfinished, so the tables lack {missing}; the next sync finishes it")
+    elif health.awaiting_embedding:
         lines.append(
             f"  {health.awaiting_embedding:,} not yet embedded; a sync with embedding on finishes them"
         )

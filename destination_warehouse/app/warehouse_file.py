@@ -8,6 +8,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from destination_warehouse.app.progress import counted, duration
+from destination_warehouse.errors import WarehouseError
 from destination_warehouse.store.database import Database
 from destination_warehouse.store.sql import fetch_value, load_sql
 
@@ -17,6 +18,23 @@ def existing_warehouse(path: Path) -> Database:
     db = Database(path)
     with db.read():
         return db
+
+
+def count_unmodelled(con: DuckDBPyConnection) -> int:
+    """The copies that a rebuild has taken out of the tables and not yet put back."""
+    unread = load_sql("destination_warehouse.store", "unread_copies")
+    return fetch_value(con, f"select count(*) from ({unread})")
+
+
+def require_whole_tables(db: Database) -> None:
+    """For commands that would pass on part of the mail as if it were all."""
+    with db.read() as con:
+        missing = count_unmodelled(con)
+    if missing:
+        raise WarehouseError(
+            f"A rebuild of {db.path} is unfinished, so its tables lack {counted(missing, 'copy', 'copies')}. "
+            "If it was stopped, run `gmail-warehouse rebuild` again."
+        )
 
 
 def count_messages_and_threads(con: DuckDBPyConnection) -> tuple[int, int]:

@@ -1,12 +1,21 @@
 """status, verify, show, export and rebuild."""
 
 import json
+import os
+import shlex
 
 import duckdb
+import pytest
 
 from integration_tests.fake_gmail import compose, write_takeout
 
 FAST = {"quota_units_per_minute": 10_000_000}
+
+
+@pytest.fixture
+def imported(cli, box, tmp_path):
+    cli("import", write_takeout(box, tmp_path / "all.mbox"), "--mailbox", box.address, "--no-embed")
+    return tmp_path / "gmail.duckdb"
 
 
 def test_status_shows_freshness_and_what_could_not_be_fetched(cli, serve_gmail, make_mailbox, save):
@@ -95,3 +104,46 @@ def test_export_and_rebuild_need_no_gmail(cli, serve_gmail, box, save, held):
     assert subjects == [(f"Mail {number}",) for number in range(6)]
     assert (held(), gmail.meter.units) == (box.label_sets(), 0)
     assert cli("sync", "--no-embed").out.startswith("Nothing new")
+
+
+def test_a_stopped_rebuild_shows_in_the_status_and_empties_no_export(cli, imported, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    cli("export", "out")
+    with monkeypatch.context() as stopped:
+        stopped.setattr("destination_warehouse.maintenance.settle", interrupt)
+        assert cli("rebuild").code == 130
+
+    assert "a rebuild is unfinished, so the tables lack 6 copies" in cli("status").out
+    for command in ["export", "out"], ["classify"]:
+        code, _, err = cli(*command)
+        assert code == 1 and "is unfinished" in err
+    assert len(duckdb.sql("from 'out/gmail_messages/**/*.parquet'")) == 6
+
+    cli("sync", "--no-embed")
+    assert json.loads(cli("status", "--json").out)["awaiting_rebuild"] == 0
+    assert cli("export", "out").code == 0
+
+
+def test_export_refuses_an_empty_name(cli, imported):
+    assert cli("export", "").code == 1
+    assert not imported.with_name("gmail_messages").exists()
+
+
+def test_a_file_that_is_cut_short_is_not_called_safe(cli, imported, monkeypatch):
+    monkeypatch.delenv("GMAIL_WAREHOUSE_DEBUG")
+    with duckdb.connect(imported) as con:
+        con.execute("checkpoint")
+    whole = imported.read_bytes()
+    for eighths in range(1, 5):
+        imported.write_bytes(whole[: len(whole) * eighths // 8])
+        code, _, err = cli("export", "out")
+        assert code == 1 and ("cut short" in err or "Cannot open" in err), err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="splits the command as a POSIX shell does")
+def test_a_suggested_command_can_be_pasted(cli, imported):
+    other = imported.rename(imported.with_name("my mail.duckdb"))
+    suggested = cli("classify", "--review", "to check.csv", "--db", other).out.splitlines()[-1]
+    assert shlex.split(suggested)[1:] == ["classify", "--examples", "to check.csv", "--db", str(other)]
