@@ -29,8 +29,8 @@ COMMANDS = {
     "classify": "classify",
     "mcp": "mcp",
 }
-# How DuckDB reports damage that it meets only in the middle of a query.
-_DAMAGE = ("IO Error: Could not read enough bytes", "IO Error: Corrupt database file")
+# A query's `-word` is no option, and nor is the h of `-has:attachment`.
+_SETTINGS = {"search": {"ignore_unknown_options": True, "help_option_names": ["--help"]}}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -58,11 +58,6 @@ def _describe_unexpected(error: Exception) -> str:
     """Leaves out the error's own text, which may quote mail."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
-    if str(error).startswith(_DAMAGE):
-        return (
-            "The warehouse file is damaged or cut short, as by a copy that did not finish. Restore it from "
-            "a backup, or sync to a new file."
-        )
     place = traceback.extract_tb(error.__traceback__)[-1]
     return (
         f"Unexpected {type(error).__name__} in {place.name} ({place.filename}:{place.lineno}). Stored mail "
@@ -82,7 +77,7 @@ def build_app(names: Iterable[str]) -> typer.Typer:
     app.callback()(_program)
     for name in names:
         module = import_module(f"{__package__}.{name}_command")
-        app.command(name)(getattr(module, COMMANDS[name]))
+        app.command(name, context_settings=_SETTINGS.get(name))(getattr(module, COMMANDS[name]))
     return app
 
 

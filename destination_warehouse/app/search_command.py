@@ -19,6 +19,7 @@ _LONGEST_HEADER = 200
 
 
 def search(
+    context: typer.Context,
     query: Annotated[
         list[str], typer.Argument(metavar="QUERY", help="Words and operators, as in Gmail's search box.")
     ],
@@ -34,12 +35,18 @@ def search(
     \b
     Operators: from: to: cc: bcc: subject: label: in: is: has:attachment filename: list:
     after: before: older_than: newer_than: larger: smaller: rfc822msgid: mailbox: category:
-    "a phrase", OR, -word and (brackets). Put -- before a query that starts with a minus.
+    "a phrase", OR, -word and (brackets).
 
     \b
     Example:
       gmail-warehouse search 'when is the launch from:maria newer_than:1y'
     """
+    if query == ["-h"]:
+        print(context.get_help())
+        return
+    for word in query:
+        if word.startswith("--"):
+            context.fail(f"No such option: {plain(word)}. To search for it, put it in double quotes.")
     from destination_warehouse.search.searcher import Searcher
 
     results = Searcher(db, _Notes()).search(" ".join(query), limit, mode)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from destination_warehouse.errors import WarehouseBusy, WarehouseError
+from destination_warehouse.errors import WarehouseBusy, WarehouseError, no_warehouse_at
 from destination_warehouse.progress import Progress
 from destination_warehouse.search.folders import IndexHome, announced_revision, is_announcement_current
 from destination_warehouse.search.keyword_index import KeywordIndex
@@ -27,10 +27,7 @@ class Indexes:
 
     def keywords(self) -> KeywordIndex:
         if not self._warehouse.is_file():
-            raise WarehouseError(
-                f"There is no warehouse at {self._warehouse}. Run `gmail-warehouse sync` or `import` first, "
-                "or name the file with --db."
-            )
+            raise no_warehouse_at(self._warehouse)
         home = IndexHome(self._warehouse, "keywords")
         index = self._open_keywords(home)
         if index is None or not (home.is_level() or self._has_all_announced(index)):

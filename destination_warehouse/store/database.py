@@ -10,7 +10,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_exponential
 
-from destination_warehouse.errors import WarehouseBusy, WarehouseError
+from destination_warehouse.errors import WarehouseBusy, WarehouseError, no_warehouse_at
 from destination_warehouse.store import locks, paths, schema
 from destination_warehouse.store.settings import get_setting
 from destination_warehouse.store.sql import ROW_GROUP_SIZE, quote_text
@@ -23,6 +23,8 @@ OUTSIDE_LOCK_WAIT_SECONDS = 15.0
 _WRITE_OPTIONS = f"storage_version 'v1.4.0', row_group_size {ROW_GROUP_SIZE}"
 _LOCKED = ("set lock", "already open", "being used by another process")
 _FULL = ("no space left", "not enough space", "disk quota exceeded", "file too large")
+# How DuckDB reports damage that it meets only in the middle of a query.
+_DAMAGE = ("IO Error: Could not read enough bytes", "IO Error: Corrupt database file")
 
 
 class Database:
@@ -47,10 +49,7 @@ class Database:
     def read(self, config: Mapping[str, Any] | None = None) -> Iterator[DuckDBPyConnection]:
         """A read-only connection. `config` holds DuckDB settings, applied in order once the file is open."""
         if not self.exists():
-            raise WarehouseError(
-                f"There is no warehouse at {self.path}. Run `gmail-warehouse sync` or `import` first, "
-                "or name the file with --db."
-            )
+            raise no_warehouse_at(self.path)
         is_writable = os.access(self.path.parent, os.W_OK)
         with self._explaining(), locks.turn(self.path) if is_writable else nullcontext():
             self._bring_up_to_date()
@@ -191,6 +190,11 @@ class Database:
         except (duckdb.Error, OSError, ValueError) as error:
             if _mentions(error, _FULL):
                 raise self._disk_full() from None
+            if str(error).startswith(_DAMAGE):
+                raise WarehouseError(
+                    f"{self.path} is damaged or cut short, as by a copy that did not finish. Restore it from "
+                    "a backup, or sync to a new file."
+                ) from None
             if isinstance(error, OSError) and error.filename:
                 raise WarehouseError(
                     f"Cannot use {error.filename}: {error.strerror}. Choose a path that you may write to."

@@ -50,8 +50,22 @@ def test_no_match_is_not_an_error_but_a_mistyped_operator_is(cli, embedded):
     assert "Did you mean from:?" in err
 
 
-def test_a_query_may_start_with_a_minus_and_need_not_be_quoted(cli, embedded):
-    _, out, _ = cli("search", "--json", "--db", embedded.path, "--limit", 1, "--", "-from:maria", "spring")
+def test_a_missing_warehouse_names_the_one_beside_it(cli, embedded):
+    code, _, err = cli("search", "spring", "--db", embedded.path.with_name("other.duckdb"))
+    assert code == 1 and f"such as {embedded.path.name}" in err
+
+
+def test_a_mistyped_option_is_not_taken_for_a_word(cli, embedded):
+    code, out, err = cli("search", "spring", "--limt", 1, "--db", embedded.path)
+    assert (code, out) == (2, "") and "No such option: --limt" in err
+    assert "Operators:" in cli("search", "-h")[1]
+
+
+@pytest.mark.parametrize(
+    "query", [["--", "-from:maria", "spring"], ["-from:maria spring"], ["spring", "-from:maria", "-hamster"]]
+)
+def test_a_query_may_start_with_a_minus_and_need_not_be_quoted(cli, embedded, query):
+    _, out, _ = cli("search", "--json", "--db", embedded.path, "--limit", 1, *query)
 
     assert [each["message_id"] for each in json.loads(out)] == ["<reply@example.org>"]
 
