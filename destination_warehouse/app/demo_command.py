@@ -34,7 +34,7 @@ def demo(
       gmail-warehouse demo
     """
     with stoppable():
-        from destination_warehouse.app.search_command import search
+        from destination_warehouse.app.search_command import print_results
         from destination_warehouse.store.database import Database
 
         database = Database(db)
@@ -47,7 +47,7 @@ def demo(
         has_vectors = _sync_sample(database, embed=not no_embed)
         query = QUERY_BY_MEANING if has_vectors else QUERY_BY_WORDS
         _heading(f'Search: "{query}"')
-        search(query=[query], mode="hybrid" if has_vectors else "keyword", limit=3, db=db)
+        print_results(db, query, "hybrid" if has_vectors else "keyword", limit=3)
         _show_sql(database)
         _show_categories(database)
         _show_sender(database)

@@ -4,6 +4,7 @@ import json
 import sys
 from dataclasses import asdict
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -47,9 +48,13 @@ def search(
     for word in query:
         if word.startswith("--"):
             context.fail(f"No such option: {plain(word)}. To search for it, put it in double quotes.")
+    print_results(db, " ".join(query), mode, limit, as_json=as_json)
+
+
+def print_results(db: Path, query: str, mode: str, limit: int, *, as_json: bool = False) -> None:
     from destination_warehouse.search.searcher import Searcher
 
-    results = Searcher(db, _Notes()).search(" ".join(query), limit, mode)
+    results = Searcher(db, _Notes()).search(query, limit, mode)
     if as_json:
         # Escaping all but ASCII also keeps a terminal from obeying what a header holds.
         print(json.dumps([asdict(result) for result in results], indent=2, default=datetime.isoformat))

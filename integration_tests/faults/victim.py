@@ -6,6 +6,7 @@ The connector is not changed in any way: a thread looks at where the others are.
 its end, the ticks that it spent in each phase are printed to standard error.
 """
 
+import gc
 import json
 import os
 import runpy
@@ -44,10 +45,19 @@ def phase_of(frame):
     return None
 
 
+def current_frames():
+    # Early releases of Python 3.11 deadlock if a collection frees a thread-local inside this call.
+    gc.disable()
+    try:
+        return sys._current_frames().values()
+    finally:
+        gc.enable()
+
+
 def watch(fatal_phase, fatal_tick, ticks):
     while True:
         time.sleep(TICK_SECONDS)
-        ticks.update({phase_of(frame) for frame in sys._current_frames().values()} - {None})
+        ticks.update({phase_of(frame) for frame in current_frames()} - {None})
         if ticks[fatal_phase] > fatal_tick:
             print(f"killed while {fatal_phase}", file=sys.stderr, flush=True)
             os.kill(os.getpid(), SIGKILL)
