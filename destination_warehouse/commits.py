@@ -6,7 +6,8 @@ from duckdb import DuckDBPyConnection
 
 from destination_warehouse.config import DeletedMail
 from destination_warehouse.intake.batch import Batch
-from destination_warehouse.models.contents import Reading, save_readings
+from destination_warehouse.models.contents import save_readings
+from destination_warehouse.models.reading import Reading
 from destination_warehouse.models.remodel import remodel
 from destination_warehouse.store.landing import listings
 from destination_warehouse.store.landing.copies import CopyChange, merge_claims, save_changes

@@ -1,6 +1,7 @@
 """One run of the destination: land and model each batch, acknowledge it, then enrich."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from duckdb import DuckDBPyConnection
@@ -42,6 +43,8 @@ def load(
             is_settled = maintenance.is_settled(con, config.deleted_mail)
         if not is_settled:
             maintenance.settle(db, config.deleted_mail, progress)
+        # A lost index takes long to build again. Here that shows progress, and Ctrl-C ends it.
+        update_keyword_index(db, progress)
         with tuned_for_loading():
             yield from _commit_all(db, config, interpreter, messages)
         for stream, count in interpreter.misfits.items():
@@ -68,16 +71,24 @@ def check_inputs(db: Database, config: DestinationConfig) -> None:
 def _commit_all(
     db: Database, config: DestinationConfig, interpreter: Interpreter, messages: Iterable[Message]
 ) -> Iterator[Message]:
-    for batch in batches(messages, interpreter.add):
-        if batch.rows or batch.states:
-            with db.write() as con:
-                commit_batch(con, batch, config.deleted_mail)
-        yield from batch.acknowledgements
-        has_mail = bool(batch.claims)
-        # The next batch is already filling; holding this one too would double the memory.
-        del batch
-        if has_mail:
-            update_keyword_index(db, QuietProgress())
+    with ThreadPoolExecutor(1, "indexer") as indexer:
+        indexing: Future[None] | None = None
+        for batch in batches(messages, interpreter.add):
+            if batch.rows or batch.states:
+                batch.readings.finished()  # before the file is taken, so that no reader waits for the parser
+                with db.write() as con:
+                    commit_batch(con, batch, config.deleted_mail)
+            yield from batch.acknowledgements
+            has_mail = bool(batch.claims)
+            # The next batch is already filling; holding this one too would double the memory.
+            del batch
+            if has_mail:
+                if indexing:
+                    indexing.result()
+                # Mostly native code, so it can run beside the next commit.
+                indexing = indexer.submit(update_keyword_index, db, QuietProgress())
+        if indexing:
+            indexing.result()
 
 
 def _remember(con: DuckDBPyConnection, config: DestinationConfig) -> None:

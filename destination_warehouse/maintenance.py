@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import orjson
 from duckdb import DuckDBPyConnection
 
 from destination_warehouse.commits import commit_batch, commit_changes
@@ -12,7 +11,7 @@ from destination_warehouse.errors import WarehouseError
 from destination_warehouse.intake.batch import MOST_BYTES, MOST_COPIES, Batch
 from destination_warehouse.intake.replacement import Replacement
 from destination_warehouse.intake.streams import DETAIL_STREAMS
-from destination_warehouse.models.contents import Unread
+from destination_warehouse.models.reading import Unread
 from destination_warehouse.progress import Progress, QuietProgress
 from destination_warehouse.store.database import Database
 from destination_warehouse.store.landing.copies import CopyChange, held_copies
@@ -156,6 +155,6 @@ def _read_again(db: Database, row_ids: Sequence[int]) -> tuple[list[CopyChange],
         )
     for record_id, text in texts.items():
         state = changes[record_id].before
-        unread = Unread(orjson.loads(text), state.mailbox, state.gmail_thread_id)
-        batch.readings.add(state.key, unread, len(text))
+        unread = Unread(text.encode(), state.mailbox, state.gmail_thread_id)
+        batch.readings.add(state.key, unread)
     return [changes[record_id] for record_id in texts], batch

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from destination_warehouse.models.contents import Readings
+from destination_warehouse.intake.readings import Readings
 from destination_warehouse.protocol import Message
 from destination_warehouse.store.landing.copy_state import CopyKey, CopyState
 from destination_warehouse.store.landing.listings import Inventory, Roster

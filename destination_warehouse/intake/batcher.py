@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 
 from destination_warehouse.intake.batch import Batch
+from destination_warehouse.intake.parser_pool import ParserPool
+from destination_warehouse.intake.readings import Readings
 from destination_warehouse.protocol import Message
 
 # A state is committed once the source falls silent, and anything at all once it has waited this long.
@@ -14,25 +16,32 @@ _LONGEST_WAIT_SECONDS = 10.0
 
 def batches(messages: Iterable[Message], add: Callable[[Batch, Message], None]) -> Iterator[Batch]:
     """If reading fails, what came before the failure is still given out, and then the error is raised."""
-    filler = _Filler(messages, add)
+    parsers = ParserPool()
+    filler = _Filler(messages, add, lambda: Batch(readings=Readings(parsers.start_reading)))
     filler.start()
     try:
         while not filler.has_ended:
             yield filler.take()
     finally:
         filler.stop()
+        parsers.close()
     if filler.error:
         raise filler.error
 
 
 class _Filler(threading.Thread):
-    def __init__(self, messages: Iterable[Message], add: Callable[[Batch, Message], None]) -> None:
+    def __init__(
+        self,
+        messages: Iterable[Message],
+        add: Callable[[Batch, Message], None],
+        new_batch: Callable[[], Batch],
+    ) -> None:
         # A daemon, since a read from standard input cannot be interrupted.
         super().__init__(name="intake", daemon=True)
         self.has_ended = False
         self.error: BaseException | None = None
-        self._messages, self._add = messages, add
-        self._batch = Batch()
+        self._messages, self._add, self._new_batch = messages, add, new_batch
+        self._batch = new_batch()
         self._turn = threading.Condition()
         self._last_added = self._last_taken = time.monotonic()
         self._is_exhausted = self._is_cancelled = False
@@ -66,7 +75,7 @@ class _Filler(threading.Thread):
                 if not self._is_due():
                     self._turn.wait(_SILENCE_SECONDS)
                 if self._is_due():
-                    batch, self._batch = self._batch, Batch()
+                    batch, self._batch = self._batch, self._new_batch()
                     self._last_taken, self.has_ended = time.monotonic(), self._is_exhausted
                     self._turn.notify()
                     return batch

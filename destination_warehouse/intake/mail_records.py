@@ -8,7 +8,7 @@ import orjson
 from destination_warehouse.intake.batch import Batch
 from destination_warehouse.intake.streams import Stream
 from destination_warehouse.mail.parse import has_content
-from destination_warehouse.models.contents import Unread
+from destination_warehouse.models.reading import Unread
 from destination_warehouse.protocol import storable, to_json
 from destination_warehouse.store.hashing import hash_bytes
 from destination_warehouse.store.landing.copy_state import FILE_VERSION, CopyState
@@ -90,8 +90,8 @@ def _add_copy(batch: Batch, claim: CopyState, record: Record) -> None:
     claim.record_hash = hash_bytes(text)
     if batch.add_claim(claim):
         # orjson's result keeps a buffer several times its length.
-        batch.records[claim.key] = memoryview(text).tobytes()
-        batch.readings.add(claim.key, Unread(resource, claim.mailbox, claim.gmail_thread_id), len(text))
+        batch.records[claim.key] = text = memoryview(text).tobytes()
+        batch.readings.add(claim.key, Unread(text, claim.mailbox, claim.gmail_thread_id))
         batch.size += len(text)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 # A batch is millions of small objects without cycles, which the collector would search again and again.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 # The committing thread gives up the interpreter at each call into DuckDB or tantivy. At the default it
 # would wait 5 ms to get it back from the parsing thread, every time.
 _SWITCH_SECONDS = 0.0005
@@ -15,7 +15,7 @@ _SWITCH_SECONDS = 0.0005
 @contextmanager
 def tuned_for_loading() -> Iterator[None]:
     thresholds, interval = gc.get_threshold(), sys.getswitchinterval()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         yield

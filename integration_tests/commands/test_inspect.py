@@ -39,7 +39,7 @@ def test_status_shows_freshness_and_what_could_not_be_fetched(cli, serve_gmail, 
 
 def test_status_counts_unreadable_copies_until_a_rebuild_reads_them(cli, box, tmp_path, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr("destination_warehouse.models.contents.parse_copies", lambda records: 1 / 0)
+        broken.setattr("destination_warehouse.models.reading.parse_copies", lambda records: 1 / 0)
         cli("import", write_takeout(box, tmp_path / "all.mbox"), "--mailbox", box.address, "--no-embed")
     assert "6 stored but unreadable" in cli("status").out
     assert cli("rebuild").out == "Rebuilt 6 messages in 6 threads.\n"

@@ -69,15 +69,15 @@ def test_the_same_records_again_change_no_row(path):
 
 
 def test_a_copy_that_cannot_be_read_is_listed_and_stops_nothing(path, monkeypatch):
-    from destination_warehouse.models import contents
+    from destination_warehouse.models import reading
 
-    def parse_all_but_one(records, parse=contents.parse_copies):
+    def parse_all_but_one(records, parse=reading.parse_copies):
         if any(record["id"] == "a" for record in records):
             raise ValueError("the secret text of the mail")
         return parse(records)
 
     with monkeypatch.context() as patch:
-        patch.setattr(contents, "parse_copies", parse_all_but_one)
+        patch.setattr(reading, "parse_copies", parse_all_but_one)
         load_records(path, [mail("a"), mail("b")])
     assert copy_ids(path) == ["b"]
     [(gmail_id, cause)] = rows(path, "select gmail_message_id, cause from gmail_unparsed_copies")

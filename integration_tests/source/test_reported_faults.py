@@ -219,7 +219,8 @@ def test_a_precondition_error_on_one_mail_blocks_no_other(connect):
     pipeline.sync()
     assert pipeline.status().failed_ids == (refused,) and len(pipeline.held()) == 2
 
-    pipeline.gmail.before("messages.get", lambda: pipeline.gmail.suspend(box.address))
+    pipeline.gmail.fail("precondition", "threads.get", times=None)
+    pipeline.gmail.before("threads.get", lambda: pipeline.gmail.suspend(box.address))
     assert "no mailbox" in str(pipeline.sync(may_fail=True).error)
 
 
