@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from destination_warehouse.commits import commit_batch
 from destination_warehouse.errors import WarehouseError
 from destination_warehouse.progress import QuietProgress
 from destination_warehouse.search import indexing, keyword_writer, ranking, vector_writer
@@ -32,8 +33,12 @@ def unindexed(monkeypatch):
     """Loads as a run does that dies between committing a batch and indexing it."""
 
     def load(path, records, **config):
-        with monkeypatch.context() as crash:
+        def commit_and_doom(*arguments):
+            commit_batch(*arguments)
             crash.setattr(IndexHome, "updating", lambda home: sys.exit())
+
+        with monkeypatch.context() as crash:
+            crash.setattr("destination_warehouse.loader.commit_batch", commit_and_doom)
             with pytest.raises(SystemExit):
                 load_records(path, records, **config)
 
