@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import orjson
-from tantivy import DocAddress, Document, Index, Query
+from tantivy import DocAddress, Document, Index, Occur, Query
 
 from destination_warehouse.search.analysis import ANALYZERS
 from destination_warehouse.search.documents import SCHEMA, Entry, from_document
 from destination_warehouse.search.folders import file_stamp
 
 CHECKPOINT_TAG = "checkpoint"
+# A term set walks every segment's dictionary. Up to this many, looking each id up is several times quicker.
+_MOST_LOOKED_UP = 2000
 
 
 class Checkpoint(NamedTuple):
@@ -44,7 +46,11 @@ def tagged(*tags: str) -> Query:
 
 
 def with_ids(email_ids: Iterable[int]) -> Query:
-    return Query.term_set_query(SCHEMA, "email_id", list(email_ids))
+    wanted = list(email_ids)
+    if not 0 < len(wanted) <= _MOST_LOOKED_UP:
+        return Query.term_set_query(SCHEMA, "email_id", wanted)
+    each = [(Occur.Should, Query.term_query(SCHEMA, "email_id", one, "basic")) for one in wanted]
+    return Query.const_score_query(Query.boolean_query(each), 1.0)
 
 
 def open_folder(folder: Path) -> Index:
@@ -105,10 +111,9 @@ class KeywordIndex:
         found = self._searcher.search(query, self._at_most(limit), count=False, order_by_field="sent_at")
         return self._hits([(0.0, address) for _, address in found.hits])
 
-    def email_ids(self, query: Query) -> list[int]:
-        """Of every match, in no particular order."""
-        limit = self._at_most(self.count(query))
-        found = self._searcher.search(query, limit, count=False, order_by_field="email_id")
+    def email_ids(self, query: Query, limit: int) -> list[int]:
+        """In no particular order."""
+        found = self._searcher.search(query, self._at_most(limit), count=False, order_by_field="email_id")
         return [email_id for email_id, _ in found.hits]
 
     def entry(self, hit: Hit) -> Entry:

@@ -113,13 +113,13 @@ class Ranker:
 
     def _nearest(self, meaning: Meaning, depth: int) -> "dict[int, Neighbour]":
         vectors, passing = meaning.vectors, self.filter.query()
-        if self.index.count(passing) > _BROAD_FILTER:
+        if (count := self.index.count(passing)) > _BROAD_FILTER:
             # Listing every match is slow. If enough of the nearest pass, they are the answer.
             nearest = vectors.nearest(meaning.query, _BROAD_OVERSHOOT * depth)
-            passed = set(self.index.email_ids(self.filter.query(with_ids(nearest))))
+            passed = set(self.index.email_ids(self.filter.query(with_ids(nearest)), len(nearest)))
             if len(passed) >= depth or len(passed) == len(nearest):
                 return dict([each for each in nearest.items() if each[0] in passed][:depth])
-        return vectors.nearest(meaning.query, depth, vectors.rows_of(self.index.email_ids(passing)))
+        return vectors.nearest(meaning.query, depth, vectors.rows_of(self.index.email_ids(passing, count)))
 
 
 def _is_function_word(node: Node) -> bool:

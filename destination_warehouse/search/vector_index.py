@@ -3,6 +3,7 @@
 Unlike a graph, this has nothing to build or to save whole after each batch, and a filter cannot cut it off.
 """
 
+from bisect import bisect_left
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +18,7 @@ from destination_warehouse.search.vector_files import DROPPED
 _SHORTLIST_ROWS = 8192
 _SHORTLIST_SHARE = 0.01
 # Sized to stay in the processor's cache.
-_BLOCK_ROWS = 8192
+_BLOCK_ROWS = 32_768
 _FLOAT_BLOCK_ROWS = 256
 _SIEVE_SLOTS = 1 << 20
 
@@ -103,17 +104,21 @@ class VectorIndex:
         return self._columns["email_id"] & (_SIEVE_SLOTS - 1)
 
     @cached_property
+    def _signs(self) -> np.ndarray:
+        """Transposed, so that every step of the scan runs over adjacent words."""
+        return np.ascontiguousarray(self._columns["signs"].T)
+
+    @cached_property
     def _is_live(self) -> np.ndarray:
         is_live = np.ones(self.manifest.rows, bool)
         is_live[self.dropped_rows] = False
         return is_live
 
     def _shortlist(self, query: np.ndarray, size: int, rows: np.ndarray | None) -> np.ndarray:
-        signs = self._columns["signs"]
-        distances = _hamming_distances(signs if rows is None else signs.take(rows, axis=0), query)
+        distances = _hamming_distances(self._signs if rows is None else self._signs.take(rows, axis=1), query)
         if rows is None:
             distances[self.dropped_rows] = np.iinfo(distances.dtype).max
-        closest = np.sort(np.argpartition(distances, size - 1)[:size])
+        closest = _smallest(distances, size)
         return closest if rows is None else rows[closest]
 
     def _similarities(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -127,16 +132,25 @@ class VectorIndex:
 
 
 def _hamming_distances(signs: np.ndarray, query: np.ndarray) -> np.ndarray:
-    tiled = np.tile(vector_files.sign_bits(query[None]), (_BLOCK_ROWS, 1))
+    """`signs` has a row for each 64 dimensions."""
+    [own] = vector_files.sign_bits(query[None])
     # Where the query is near zero, its sign is noise, so only its larger half counts.
-    is_large = np.abs(query) >= np.median(np.abs(query))
-    counted = np.tile(vector_files.sign_bits(is_large[None]), (_BLOCK_ROWS, 1))
-    distances = np.zeros(len(signs), np.uint16)
-    for start in range(0, len(signs), _BLOCK_ROWS):
-        block = signs[start : start + _BLOCK_ROWS]
+    [counted] = vector_files.sign_bits((np.abs(query) >= np.median(np.abs(query)))[None])
+    # One value is kept free, for rows that are dropped.
+    distances = np.zeros(signs.shape[1], np.min_scalar_type(int(np.bitwise_count(counted).sum()) + 1))
+    for start in range(0, len(distances), _BLOCK_ROWS):
         total = distances[start : start + _BLOCK_ROWS]
-        differing = block ^ tiled[: len(block)]
-        differing &= counted[: len(block)]
-        for counts in np.bitwise_count(differing).T:
-            total += counts
+        for words, own_word, counted_bits in zip(signs, own, counted, strict=True):
+            differing = words[start : start + _BLOCK_ROWS] ^ own_word
+            differing &= counted_bits
+            total += np.bitwise_count(differing)
     return distances
+
+
+def _smallest(distances: np.ndarray, count: int) -> np.ndarray:
+    """Their places, ascending. Counting against a bound is far quicker than partitioning."""
+    bounds = range(np.iinfo(distances.dtype).max + 1)
+    bound = bisect_left(bounds, count, key=lambda bound: np.count_nonzero(distances <= bound))
+    within = np.flatnonzero(distances <= bound)
+    ties = np.flatnonzero(distances[within] == bound)
+    return np.delete(within, ties[: len(within) - count])
