@@ -150,7 +150,7 @@ def _hamming_distances(signs: np.ndarray, query: np.ndarray) -> np.ndarray:
 def _smallest(distances: np.ndarray, count: int) -> np.ndarray:
     """Their places, ascending. Counting against a bound is far quicker than partitioning."""
     bounds = range(np.iinfo(distances.dtype).max + 1)
-    bound = bisect_left(bounds, count, key=lambda bound: np.count_nonzero(distances <= bound))
+    bound = bisect_left(bounds, count, key=lambda bound: int(np.count_nonzero(distances <= bound)))
     within = np.flatnonzero(distances <= bound)
     ties = np.flatnonzero(distances[within] == bound)
     return np.delete(within, ties[: len(within) - count])
