@@ -87,10 +87,12 @@ def answer(path: str, query: str, limit: int, offset: int, seconds: float) -> Re
 
 def _sole_select(con: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelation:
     statements = con.extract_statements(query.encode(errors="replace").decode())
-    # DuckDB runs such a PIVOT as a CREATE TYPE and then a SELECT.
-    if len(statements) > 1 and re.search(r"(?i)\bpivot\b", query):
-        raise WarehouseError("Send one SELECT statement. A PIVOT must list its values: ON x IN ('a', 'b').")
     if len(statements) != 1 or statements[0].type.name != "SELECT":
+        # DuckDB runs such a PIVOT as a CREATE TYPE and then a SELECT.
+        if re.search(r"(?i)\bpivot\b", query):
+            raise WarehouseError(
+                "Send one SELECT statement. A PIVOT must list its values: ON x IN ('a', 'b')."
+            )
         raise WarehouseError("The warehouse is read-only here. Send exactly one SELECT statement.")
     return con.sql(statements[0].query)
 
