@@ -7,8 +7,7 @@ from pathlib import Path
 
 from benchmarks.corpora import add_mail_option, repeated_mail, write_mbox
 from benchmarks.notmuch import Notmuch
-from benchmarks.processes import import_mbox
-from destination_warehouse import Warehouse
+from benchmarks.processes import import_mbox, messages_held
 
 
 def main() -> None:
@@ -26,7 +25,7 @@ def main() -> None:
         started = time.perf_counter()
         notmuch.run("new")
         theirs = time.perf_counter() - started
-        held = Warehouse(scratch / "mail.duckdb").sql("select count(*) from gmail_messages")[0][0].as_py()
+        held = messages_held(scratch / "mail.duckdb")
         print("| Program | Messages held | Seconds | Messages a second |\n|---|---|---|---|")
         print(
             f"| notmuch new | {int(notmuch.run('count')):,} | {theirs:.1f} | {options.size / theirs:,.0f} |"

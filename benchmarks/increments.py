@@ -12,13 +12,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.corpora import add_mail_option, write_mbox
-from benchmarks.processes import import_mbox
+from benchmarks.processes import import_mbox, messages_held
 from benchmarks.scale import INCREMENT
-from destination_warehouse import Warehouse
-
-
-def count(warehouse: Path) -> int:
-    return int(Warehouse(warehouse).sql("select count(*) from gmail_messages")[0][0].as_py())
 
 
 def main() -> None:
@@ -31,16 +26,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for _ in range(options.runs):
             for warehouse, times in seconds.items():
-                held = count(warehouse)
+                held = messages_held(warehouse)
                 mbox = write_mbox(Path(folder, "mail.mbox"), INCREMENT, start=held, folder=options.mail)
                 times.append(import_mbox(mbox, warehouse).seconds)
-                if count(warehouse) != held + INCREMENT:
+                if messages_held(warehouse) != held + INCREMENT:
                     raise SystemExit(f"{warehouse} already held some of the added mail.")
     first = statistics.median(seconds[options.warehouses[0]])
     print("| Messages | Median, s | Range, s | Against the first |\n|--:|--:|--:|--:|")
     for warehouse, times in seconds.items():
         median, span = statistics.median(times), f"{min(times):.2f} to {max(times):.2f}"
-        print(f"| {count(warehouse):,} | {median:.2f} | {span} | {median / first:.2f} |")
+        print(f"| {messages_held(warehouse):,} | {median:.2f} | {span} | {median / first:.2f} |")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import psutil
 
+from destination_warehouse import Warehouse
+
 MAILBOX = "reader@example.com"
 
 
@@ -35,3 +37,7 @@ def import_mbox(mbox: Path, warehouse: Path, *, embed: bool = False) -> Cost:
     return run_command(
         "import", mbox, "--mailbox", MAILBOX, "--db", warehouse, *([] if embed else ["--no-embed"])
     )
+
+
+def messages_held(warehouse: Path) -> int:
+    return int(Warehouse(warehouse).sql("select count(*) from gmail_messages")[0][0].as_py())

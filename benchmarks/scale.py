@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.corpora import add_mail_option, write_mbox
-from benchmarks.processes import import_mbox
+from benchmarks.processes import import_mbox, messages_held
 from benchmarks.recipes import median_seconds
 from destination_warehouse import Warehouse
 from destination_warehouse.store.paths import side_dir
@@ -43,7 +43,7 @@ def measure(path: Path, size: int, mboxes: list[Path], *, embed: bool) -> dict[s
     load = import_mbox(mbox, path)
     warehouse = Warehouse(path)
     figures = {
-        "Messages held": f"{warehouse.sql('select count(*) from gmail_messages')[0][0].as_py():,}",
+        "Messages held": f"{messages_held(path):,}",
         "Messages a second": f"{size / load.seconds:,.0f}",
         "Milliseconds a message": f"{1000 * load.seconds / size:.2f}",
         "Peak memory, MB": f"{load.peak_mb:,.0f}",

@@ -12,6 +12,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from destination_warehouse.mail.subjects import clean_subject
+from destination_warehouse.search.documents import PEOPLE_FIELDS
 from destination_warehouse.search.operators import (
     OPERATORS,
     Condition,
@@ -77,7 +78,6 @@ _SPACED_LIST = re.compile(r"\b(?:from|to|cc|bcc):(?:[^\s,;@\"()]++@[^\s,;\"()]++
 _SPACED_OPERATOR = re.compile(rf"\s*(?:\S+?:[^\s]++\s+)*+-?(?P<name>{_NAMES}):(?:\s+|$)")
 # What a pasted subject or header begins with. The mail that is sought need not hold it.
 _PASTED_LABEL = re.compile(r"^(?:(?:From|To|Cc|Subject|(?i:message-id)):$|(?i:mailto):)")
-_PEOPLE = ("from", "to", "cc", "bcc")
 _OR = _Token("or")
 _LOOSE_ORS = (_Token("word", "or"), _Token("word", "|"))
 
@@ -226,6 +226,6 @@ def _operation(operator: str, token: _Token, now: datetime) -> Node | None:
         return None
     value = token.text.rstrip(",;") or token.text
     values = [each for each in re.split("[,;|]", value) if each]
-    if len(values) > 1 and operator in _PEOPLE and ":" not in value:
+    if len(values) > 1 and operator in PEOPLE_FIELDS.values() and ":" not in value:
         return AnyOf(tuple(read_operator(operator, each, now) for each in values))
     return read_operator(operator, value, now)
