@@ -17,6 +17,7 @@ from destination_warehouse.inference.model_cache import GRAPH_FILE, TOKENIZER_FI
 from destination_warehouse.inference.onnx_backend import OnnxBackend
 from destination_warehouse.inference.original import CannotLoad, fingerprint_of, load_original, prompts_of
 from destination_warehouse.inference.probes import LEAST_COSINE, PROBES, mean_cosine
+from destination_warehouse.inference.smoothing import smooth
 
 if TYPE_CHECKING:
     import numpy as np
@@ -60,6 +61,7 @@ def _export_graph(
             "int8": Path(scratch, "int8.onnx"),
             "float32": Path(scratch, "float.onnx"),
         }
+        smooth(model, lambda: model.encode(PROBES, prompt=prompt, batch_size=1))
         _trace(model, tokenizer.encode(prompt + PROBES[0]).ids, graphs["float32"])
         quantize(graphs["float32"], graphs["int8"])
         for runtime, graph in graphs.items():

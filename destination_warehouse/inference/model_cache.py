@@ -18,7 +18,7 @@ from destination_warehouse.core.errors import WarehouseError
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 # Raise this when an export would come out differently, so that old ones are passed over.
-EXPORT_FORMAT = 3
+EXPORT_FORMAT = 4
 
 _EXPORTER = "destination_warehouse.inference.export"
 # Families that were trained on English alone.
