@@ -11,7 +11,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from benchmarks.corpora import add_mail_option, write_mbox
+from benchmarks.corpora import add_kind_option, add_mail_option, write_mbox
 from benchmarks.processes import import_mbox
 from destination_warehouse.store.paths import side_dir
 from destination_warehouse.store.sql import fetch_column, fetch_rows, quote_text
@@ -91,10 +91,13 @@ def main() -> None:
     parser.add_argument("--mbox", type=Path, help="mail to use in place of the standard mail")
     parser.add_argument("--db", type=Path, help="the warehouse: kept, and imported into only if it is new")
     parser.add_argument("--least", type=float, default=0.01, help="the least share that gets its own line")
+    add_kind_option(parser)
     add_mail_option(parser)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        mbox = options.mbox or write_mbox(Path(scratch, "mail.mbox"), options.size, folder=options.mail)
+        mbox = options.mbox or write_mbox(
+            Path(scratch, "mail.mbox"), options.size, kind=options.kind, folder=options.mail
+        )
         path = options.db or Path(scratch, "mail.duckdb")
         if not path.exists():
             cost = import_mbox(mbox, path)

@@ -1,6 +1,7 @@
 """Rate, memory, disk, a small increment and query times, as the warehouse grows.
 
-Each size is a new warehouse, loaded by one `gmail-warehouse import`. A million messages need 20 GB of disk.
+Each size is a new warehouse, loaded by one `gmail-warehouse import`. A million messages need 50 GB of disk,
+or 13 GB with `--kind plain`.
 """
 
 import argparse
@@ -11,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from benchmarks.corpora import add_mail_option, write_mbox
+from benchmarks.corpora import add_kind_option, add_mail_option, write_mbox
 from benchmarks.processes import import_mbox, messages_held
 from benchmarks.recipes import median_seconds
 from destination_warehouse import Warehouse
@@ -25,13 +26,13 @@ QUERIES = {
 }
 
 
-def write_mail(folder: Path, size: int, mail: Path) -> list[Path]:
+def write_mail(folder: Path, size: int, kind: str, mail: Path) -> list[Path]:
     """The mbox to load, then the increments that continue it."""
+    write = partial(write_mbox, kind=kind, folder=mail)
     increments = [
-        write_mbox(folder / f"increment{run}.mbox", INCREMENT, start=size + run * INCREMENT, folder=mail)
-        for run in range(RUNS)
+        write(folder / f"increment{run}.mbox", INCREMENT, start=size + run * INCREMENT) for run in range(RUNS)
     ]
-    return [write_mbox(folder / "mail.mbox", size, folder=mail), *increments]
+    return [write(folder / "mail.mbox", size), *increments]
 
 
 def megabytes(*paths: Path) -> float:
@@ -71,6 +72,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--embed-up-to", type=int, default=100_000, help="the largest size that gets vectors")
     parser.add_argument("--keep", type=Path, help="a folder to leave the warehouses in")
+    add_kind_option(parser)
     add_mail_option(parser)
     options = parser.parse_args()
     columns = {}
@@ -78,7 +80,7 @@ def main() -> None:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as writer:
         for size in options.sizes:
             with tempfile.TemporaryDirectory() as scratch:
-                mboxes = writer.submit(write_mail, Path(scratch), size, options.mail).result()
+                mboxes = writer.submit(write_mail, Path(scratch), size, options.kind, options.mail).result()
                 path = (options.keep or Path(scratch)) / f"{size}.duckdb"
                 columns[size] = measure(path, size, mboxes, embed=size <= options.embed_up_to)
                 print(size, columns[size], flush=True)

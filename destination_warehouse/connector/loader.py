@@ -1,5 +1,6 @@
 """One run of the destination: land and model each batch, acknowledge it, then let the stages catch up."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -105,10 +106,19 @@ def _commit_all(
             if has_mail:
                 if indexing:
                     indexing.result()
-                # Mostly native code, so it can run beside the next commit.
-                indexing = indexer.submit(running.share, TABLES, replace(run, progress=QuietProgress()))
+                indexing = _start_indexing(indexer, run)
         if indexing:
             indexing.result()
+
+
+def _start_indexing(indexer: ThreadPoolExecutor, run: Run) -> Future[None]:
+    """Mostly native code, so it can run beside the next commit, provided that it gets the file first."""
+    has_read = threading.Event()
+    beside = replace(run, progress=QuietProgress(), done_reading=has_read.set)
+    indexing = indexer.submit(running.share, TABLES, beside)
+    indexing.add_done_callback(lambda _: has_read.set())
+    has_read.wait()
+    return indexing
 
 
 def _remember(con: DuckDBPyConnection, config: DestinationConfig) -> None:

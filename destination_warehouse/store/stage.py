@@ -35,6 +35,8 @@ class Run:
     share: Callable[[], None] = lambda: None
     # A stage is only keeping pace with another, and will be called again when that one has finished.
     is_interim: bool = False
+    # Called by such a stage when it has read what it needs, so that the other can go on beside it.
+    done_reading: Callable[[], None] = lambda: None
     # A config that is there only for its secrets. They open the places that the warehouse already writes to.
     lender: "DestinationConfig | None" = None
 

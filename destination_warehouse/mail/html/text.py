@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from destination_warehouse.mail.html.pieces import pieces
 from destination_warehouse.mail.html.styles import NO_EFFECTS, Effects, StyleEffects, hidden_names
@@ -124,7 +124,7 @@ def html_to_text(html: str) -> str:
     html = _SELF_CLOSED.sub("", html)
     hidden = hidden_names(html)
     for piece in pieces(html):
-        if body := LexborHTMLParser(piece).body:
+        if body := LexborHTMLParser(piece, options=LexborDocumentOptions.WO_EVENTS).body:
             page.context = _Context()
             page.item_numbers.clear()
             _render(body, page, effects, hidden)

@@ -120,12 +120,16 @@ def to_document(entry: Entry) -> Document:
         document.add_text("tags", tag)
     _add_words(document, entry)
     stored = {**summary._asdict(), **content._asdict(), "files": [file._asdict() for file in files]}
+    if (start := content.body_text.find(content.new_text)) >= 0:
+        stored["new_text"] = start, start + len(content.new_text)
     document.add_bytes("stored", orjson.dumps(stored))
     return document
 
 
 def from_document(document: Document) -> Entry:
     values = orjson.loads(document["stored"][0])
+    if isinstance(span := values["new_text"], list):
+        values["new_text"] = values["body_text"][slice(*span)]
     content = Content(**{name: values.pop(name) for name in Content._fields})
     files = [File(**file) for file in values.pop("files")]
     return Entry(Summary(**values), content, files)

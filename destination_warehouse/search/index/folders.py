@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Kind = Literal["keywords", "vectors"]
 
 # Raise this when the files or the analysis of text change: indexes of another format are rebuilt.
-INDEX_FORMAT = 7
+INDEX_FORMAT = 8
 
 
 @dataclass(frozen=True)

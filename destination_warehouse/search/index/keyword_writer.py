@@ -1,7 +1,7 @@
 """Brings the keyword index up to date with the warehouse."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,7 +56,13 @@ class _Backlog(NamedTuple):
     spans: list[_Span]
 
 
-def update_keyword_index(db: Database, progress: Progress, *, is_interim: bool = False) -> None:
+def update_keyword_index(
+    db: Database,
+    progress: Progress,
+    *,
+    is_interim: bool = False,
+    done_reading: Callable[[], None] = lambda: None,
+) -> None:
     """Indexes what changed since the last call, or everything if there is no index of this warehouse."""
     with IndexHome(db.path, "keywords").updating(db) as update:
         held = KeywordIndex.open(update.folder)
@@ -68,6 +74,7 @@ def update_keyword_index(db: Database, progress: Progress, *, is_interim: bool =
             backlog = _backlog(con, held.checkpoint.revision if held else -1)
             # Most calls have one page, and so open the database once.
             pages = [_read_page(db, con, held, backlog.since, span) for span in backlog.spans[:1]]
+        done_reading()
         folder = held.folder if held else update.start_afresh()
         if held is None:
             create_folder(folder)

@@ -41,7 +41,7 @@ class KeywordIndexing(_Index):
     def catch_up(self, run: Run) -> None:
         from destination_warehouse.search.index.keyword_writer import update_keyword_index
 
-        update_keyword_index(run.db, run.progress, is_interim=run.is_interim)
+        update_keyword_index(run.db, run.progress, is_interim=run.is_interim, done_reading=run.done_reading)
 
 
 class VectorIndexing(_Index):
