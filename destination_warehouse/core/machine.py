@@ -1,7 +1,9 @@
 """The cores and memory that this process may use. In a container or a service, that is not the machine's."""
 
+import ctypes
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -34,6 +36,12 @@ def memory_bytes() -> int:
 def workers(*, each_bytes: int, most: int) -> int:
     """One for each core, as far as they fit in a quarter of the memory, and at least one."""
     return max(min(cores(), memory_bytes() // 4 // each_bytes, most), 1)
+
+
+def release_free_memory() -> None:
+    """The C library of Linux keeps what each thread has freed for that thread, and ours come and go."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _groups(controller: str) -> Iterator[Path]:

@@ -3,10 +3,9 @@
 import math
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -17,6 +16,7 @@ from destination_warehouse.store import diagnosis, history, paths, schema
 from destination_warehouse.store.access import connections, lingering, locks
 from destination_warehouse.store.access.connections import FileHeld
 from destination_warehouse.store.catalog.layout import Layout
+from destination_warehouse.store.frugal import Settings, apply_settings, frugally
 
 # How long to wait for a program that opened the file without queueing, such as a notebook.
 WAIT_VARIABLE = "GMAIL_WAREHOUSE_WAIT_SECONDS"
@@ -71,15 +71,14 @@ class Database:
         self._run_position = position
 
     @contextmanager
-    def read(self, config: Mapping[str, Any] | None = None) -> Iterator[DuckDBPyConnection]:
+    def read(self, config: Settings | None = None) -> Iterator[DuckDBPyConnection]:
         """A read-only connection. `config` holds DuckDB settings, applied in order once the file is open."""
         with self.explaining():
             if not self.exists():
                 raise no_warehouse_at(self.path)
             self._bring_up_to_date(for_writing=False)
             with self._open(shared=True) if config else self._reading() as con:
-                for name, value in (config or {}).items():
-                    con.execute(f"set {name} = ?", [value])
+                apply_settings(con, config or {})
                 yield con
 
     @contextmanager
@@ -128,9 +127,13 @@ class Database:
 
     def compact(self) -> None:
         """Rewrites the file. Deleted text survives DELETE and CHECKPOINT, but not this."""
+        frugally(self._compact)
+
+    def _compact(self, settings: Settings) -> None:
         with self.explaining(), ExitStack() as turn:
             with self._open(shared=False, for_writing=True, turn=turn) as con:
                 opened = self.path.stat()
+                apply_settings(con, settings)
                 connections.copy_into(con, turn.enter_context(connections.replacement(self.path)))
             self._require_same_file(opened)
 

@@ -4,8 +4,11 @@
 BYTES_PER_PARTICIPANT = 1000
 # Ordinary mail has as many in its trace headers, and is bounded by its number.
 _FREE_ADDRESSES = 100
+# Up to here a record is mostly markup and headers. Beyond it is text, which the index holds several times.
+_ORDINARY_BYTES = 256 * 2**10
 
 
 def weight_of(record: bytes) -> int:
     """Base64 has no `@`, so those of a record are in its headers."""
-    return len(record) + BYTES_PER_PARTICIPANT * max(record.count(b"@") - _FREE_ADDRESSES, 0)
+    people = BYTES_PER_PARTICIPANT * max(record.count(b"@") - _FREE_ADDRESSES, 0)
+    return len(record) + max(len(record) - _ORDINARY_BYTES, 0) + people

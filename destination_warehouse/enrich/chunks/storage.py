@@ -18,11 +18,11 @@ from destination_warehouse.enrich.chunks.splitting import (
     Chunk,
     MessageText,
 )
+from destination_warehouse.store.frugal import apply_settings, fetch_frugally, settings_for
 from destination_warehouse.store.revisions import next_revision
 from destination_warehouse.store.settings import get_setting, put_setting, take_numbers
 from destination_warehouse.store.sql import (
     delete_ids,
-    fetch_arrow,
     fetch_rows,
     fetch_value,
     ids_filter,
@@ -33,8 +33,8 @@ from destination_warehouse.store.sql import (
 
 # Spares a run that only adds mail the search for vectors that no chunk has.
 _CHUNKS_REPLACED = "chunks_replaced"
-# For joins over the whole warehouse, which then spill to disk. Each thread needs its share of the limit.
-_BOUND_MEMORY = "set threads = 2; set memory_limit = '1GB'"
+# A write cannot be tried again with more, but these joins can all spill to disk.
+_SWEEP_LIMIT_MB = 1000
 
 
 class Awaiting(NamedTuple):
@@ -51,10 +51,9 @@ def stable_hash(text: str) -> int:
 
 def awaiting_messages(con: DuckDBPyConnection, since_revision: int = -1) -> pa.Table:
     """The columns of `Awaiting`, newest first: 32 bytes a message."""
-    con.execute(_BOUND_MEMORY)
     # DuckDB cannot tell how few messages are in doubt, and would turn the joins around.
     con.execute("set disabled_optimizers = 'join_order,build_side_probe_side'")
-    return fetch_arrow(con, load_sql(__package__, "awaiting"), {"since": since_revision})
+    return fetch_frugally(con, load_sql(__package__, "awaiting"), {"since": since_revision})
 
 
 def read_texts(con: DuckDBPyConnection, batch: Sequence[Awaiting]) -> list[MessageText]:
@@ -178,7 +177,7 @@ def drop_unused(con: DuckDBPyConnection) -> None:
     surplus = "select (select count(*) from _store.chunked_messages) - (select count(*) from _store.messages)"
     was_replaced = get_setting(con, _CHUNKS_REPLACED)
     if was_replaced or fetch_value(con, surplus):
-        con.execute(_BOUND_MEMORY)
+        apply_settings(con, settings_for(_SWEEP_LIMIT_MB))
         con.execute(load_sql(__package__, "drop_unused"))
         put_setting(con, _CHUNKS_REPLACED, False)
         next_revision(con)

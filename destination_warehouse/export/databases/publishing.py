@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from destination_warehouse.export.databases.target import Target
 
 _TASK = "Publishing"
+# A comparison holds a whole table, and under a lower limit would spill most of it.
+_LIMIT_MB = 1000
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,7 @@ def _bring_up_to_date(
     tables = place.choice.apply(db.layout)
     has_vectors = any("embedding" in table.columns.keys() - table.left_out for table in tables)
     has_vectors = has_vectors and target.enable_vectors()
-    with Reader(db) as reader:
+    with Reader(db, _LIMIT_MB) as reader:
         with reader.connection() as con:
             columns = {
                 table.name: columns_of(con, db.layout, table, has_vectors=has_vectors) for table in tables
@@ -123,7 +126,7 @@ def _bring_up_to_date(
         for done, (table, only) in enumerate(_suspects(reader, manifest, tables, buckets)):
             progress.update(_TASK, done, len(tables) + 1)
             comparison = Comparison(table, columns[table.name], buckets[table.name], only)
-            _draft(reader, target, comparison)
+            reader.frugally(partial(_draft, reader, target, comparison))
             manifest.tables[table.name].total = comparison.total
             if comparison.written or comparison.deleted or table.name in reshaped:
                 drafted.append(comparison)

@@ -1,13 +1,15 @@
 """Digests that tell which months changed since the last export, without reading a body."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
 from destination_warehouse.export.parquet import layout
+from destination_warehouse.export.parquet.shares import sources_of
 from destination_warehouse.export.reading import stand_ins
-from destination_warehouse.export.reading.digests import ROWS_DIGEST, definition, digest
+from destination_warehouse.export.reading.digests import ROWS_SUM, definition, digest
 from destination_warehouse.store.catalog.layout import Layout
 from destination_warehouse.store.catalog.views import Table
 
@@ -28,10 +30,16 @@ def partitions(con: DuckDBPyConnection, catalog: Layout, table: Table) -> dict[s
         stand_ins.redirect(con, catalog, table, stand_ins.ids_for_text(catalog))
         # What the query does to a body cannot be seen in its stand-in.
         columns.append(definition(catalog, table))
-    months = con.execute(
-        f"select {layout.month_of(table)}, count(*), {ROWS_DIGEST.format(row='exported')} "
-        f"from {table.source} as exported group by all order by all"
-    ).fetchall()
+    counts, sums = Counter[str](), Counter[str]()
+    for source in sources_of(con, table):
+        query = (
+            f"select {layout.month_of(table)}, count(*), {ROWS_SUM.format(row='exported')} "
+            f"from {source} as exported group by all"
+        )
+        for month, row_count, rows_sum in con.execute(query).fetchall():
+            counts[month] += row_count
+            sums[month] += rows_sum
+    months = [(month, counts[month], f"{counts[month]}-{sums[month]}") for month in sorted(counts)]
     return {
         month: Partition((month,), row_count, digest(columns, rows_digest))
         for month, row_count, rows_digest in months or [(layout.empty_month(table), 0, "")]

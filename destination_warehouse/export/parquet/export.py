@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from destination_warehouse.core.config import ParquetLayout
 from destination_warehouse.core.errors import WarehouseError
@@ -128,7 +129,7 @@ def _plan(
         intact = {name: file for name, file in before.files.items() if sizes.get(name) == file.size}
         if before.inputs != inputs[table.name] or not before.files.keys() == intact.keys() == live:
             update = _Update(table, live, ExportedTable(inputs=inputs[table.name]))
-            _compare(reader, update, intact, manifest.layout)
+            reader.frugally(partial(_compare, reader, update, intact, manifest.layout))
             updates.append(update)
     return updates
 
@@ -164,17 +165,19 @@ def _draft(
         steps += row_count
         progress.update(_TASK, steps // 2, total)
 
-    swaps = []
-    for update in updates:
-        if update.stale or update.vanished:
-            months = [month for partition in update.stale.values() for month in partition.months]
-            with rows.read_months(reader, update.table, months, advance) as monthly:
-                if isinstance(folder, S3Folder) or update.row_count > _QUICKLY_WRITTEN_ROWS:
-                    reader.close()
-                # Explained here, or the open connection would blame the warehouse's disk.
-                with folder.explaining():
-                    swaps += _draft_table(folder, manifest, update, monthly, advance)
-    return swaps
+    def draft(update: _Update, steps_before: int) -> list[files.Swap]:
+        nonlocal steps
+        steps = steps_before
+        months = [month for each in update.stale.values() if each.row_count for month in each.months]
+        with rows.read_months(reader, update.table, months, advance) as monthly:
+            if isinstance(folder, S3Folder) or update.row_count > _QUICKLY_WRITTEN_ROWS:
+                reader.close()
+            # Explained here, or the open connection would blame the warehouse's disk.
+            with folder.explaining():
+                return _draft_table(folder, manifest, update, monthly, advance)
+
+    due = (update for update in updates if update.stale or update.vanished)
+    return [swap for update in due for swap in reader.frugally(partial(draft, update, steps))]
 
 
 def _draft_table(

@@ -12,7 +12,7 @@ from destination_warehouse.store.remote.folders import Folder
 
 OWNER_KEY = b"gmail_warehouse"
 
-_ROW_GROUP_BYTES = 64 << 20
+_ROW_GROUP_BYTES = 32 << 20
 _REREAD_ROWS = 1024
 
 

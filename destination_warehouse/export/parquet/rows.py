@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from destination_warehouse.export.parquet import layout
+from destination_warehouse.export.parquet.shares import sources_of
 from destination_warehouse.export.reading.reader import Reader, stream_arrow
 from destination_warehouse.export.reading.slices import read_in_slices
 from destination_warehouse.store.catalog.views import Table
@@ -64,21 +65,23 @@ def _listed(months: list[str]) -> str:
     return ", ".join(map(quote_text, months)) or "null"
 
 
-def _select(table: Table, months: list[str]) -> str:
+def _select(table: Table, source: str, months: list[str]) -> str:
     month = layout.month_of(table)
-    return f"select *, {month} as _month from {table.source} where {month} in ({_listed(months)})"
+    return f"select *, {month} as _month from {source} where {month} in ({_listed(months)})"
 
 
 def _read_at_once(reader: Reader, table: Table, months: list[str]) -> Iterator[pa.RecordBatch]:
     with reader.connection() as con:
-        for batch in stream_arrow(con, _select(table, months), _BATCH_ROWS):
-            yield batch.sort_by("_month")
+        for source in sources_of(con, table):
+            for batch in stream_arrow(con, _select(table, source, months), _BATCH_ROWS):
+                yield batch.sort_by("_month")
 
 
 def _read_in_slices(reader: Reader, table: Table, months: list[str]) -> Iterator[pa.RecordBatch]:
     dated = (
         f"strftime({time}, '%Y-%m') in ({_listed(months)})" for time in ("copy_sent_at", "message_sent_at")
     )
-    copies = "true" if table.month is None or layout.UNKNOWN_MONTH in months else " or ".join(dated)
-    for rows in read_in_slices(reader, table, _select(table, months), copies):
+    is_undated = layout.WHOLE in months or layout.UNKNOWN_MONTH in months
+    copies = "true" if is_undated else " or ".join(dated)
+    for rows in read_in_slices(reader, table, _select(table, table.source, months), copies):
         yield from rows.sort_by("_month").to_batches()

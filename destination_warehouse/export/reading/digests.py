@@ -11,7 +11,7 @@ from destination_warehouse.store.catalog.views import Table
 from destination_warehouse.store.sql import fetch_rows, fetch_value
 
 # Hashed twice: DuckDB combines the columns' hashes so simply that a sum of them can cancel out.
-ROWS_DIGEST = "count(*) || '-' || coalesce(sum(hash(hash({row}))), 0)"
+ROWS_SUM = "coalesce(sum(hash(hash({row}))), 0)"
 
 
 def input_digests(
@@ -52,4 +52,6 @@ def compared_row(catalog: Layout, name: str) -> str:
 
 def _stored_digest(con: DuckDBPyConnection, catalog: Layout, name: str) -> str:
     row = compared_row(catalog, name)
-    return str(fetch_value(con, f"select {ROWS_DIGEST.format(row=row)} from {name} as stored"))
+    return str(
+        fetch_value(con, f"select count(*) || '-' || {ROWS_SUM.format(row=row)} from {name} as stored")
+    )

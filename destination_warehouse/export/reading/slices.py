@@ -12,7 +12,7 @@ from destination_warehouse.export.reading.reader import Reader
 from destination_warehouse.store.catalog.views import Table
 from destination_warehouse.store.sql import fetch_arrow, load_sql, registered
 
-SLICE_BYTES = 32 << 20
+SLICE_BYTES = 16 << 20
 
 
 def read_in_slices(

@@ -26,8 +26,9 @@ from destination_warehouse.search.index.keyword_index import (
 )
 from destination_warehouse.search.index.mapped_pages import releasing_pages
 from destination_warehouse.store.database import Database
+from destination_warehouse.store.frugal import fetch_frugally
 from destination_warehouse.store.settings import get_setting
-from destination_warehouse.store.sql import fetch_arrow, fetch_column, fetch_rows, load_sql
+from destination_warehouse.store.sql import fetch_column, fetch_rows, load_sql
 from destination_warehouse.tables.stage import count_missing_copies
 from destination_warehouse.tables.weights import BYTES_PER_PARTICIPANT
 
@@ -94,8 +95,9 @@ def _checkpoint(con: DuckDBPyConnection, held: Checkpoint | None, *, is_interim:
             held.warnings_time,
         )
     else:
-        rows = fetch_rows(con, "select email_id::varchar, sender_warning from _store.sender_warnings")
-        warnings, warnings_revision, warnings_time = dict(rows), revision, time.time()
+        rows = fetch_frugally(con, "select email_id::varchar, sender_warning from _store.sender_warnings")
+        warnings = dict(zip(rows[0].to_pylist(), rows[1].to_pylist(), strict=True))
+        warnings_revision, warnings_time = revision, time.time()
     return Checkpoint(
         warehouse_id=get_setting(con, "warehouse_id"),
         revision=revision,
@@ -110,7 +112,7 @@ def _checkpoint(con: DuckDBPyConnection, held: Checkpoint | None, *, is_interim:
 def _backlog(con: DuckDBPyConnection, since: int) -> _Backlog:
     removed = fetch_column(con, "select email_id from _store.removed_messages where revision > ?", [since])
     params = {"revision": since, "bytes_per_participant": BYTES_PER_PARTICIPANT}
-    changed = fetch_arrow(con, load_sql(__package__, "changed_messages"), params)
+    changed = fetch_frugally(con, load_sql(__package__, "changed_messages"), params)
     spans: list[_Span] = []
     first = messages = weight = 0
     for batch in changed.to_batches(_PAGE_MESSAGES):

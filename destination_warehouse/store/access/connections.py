@@ -76,7 +76,6 @@ def copy_into(con: DuckDBPyConnection, file: Path) -> None:
     """Writes the live rows, and nothing that was deleted, to a new file."""
     # A log left beside the old file would be replayed into the new one.
     con.execute("checkpoint gmail_warehouse")
-    con.execute("set memory_limit = '1GB'")
     con.execute(f"attach {quote_text(str(file))} as compacted ({_NEW_FILE_OPTIONS})")
     con.execute("copy from database gmail_warehouse to compacted")
     con.execute("checkpoint compacted")

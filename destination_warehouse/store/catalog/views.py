@@ -4,6 +4,7 @@ A file starts with a description, then these fields:
 
     -- key: a, b
     -- month: column                  if rows belong to a month
+    -- grouped by: column             an id in `_store.messages`, if DuckDB cannot spill the view's aggregates
     -- content: a, b                  what holds mail's text, and `export_content: false` leaves out
     -- log: of what                   if rows tell what happened, so that the same mail can give other rows
     -- references: a, b -> table      once for each; add `(x, y)` unless it is that table's key
@@ -21,7 +22,7 @@ from duckdb import DuckDBPyConnection
 
 from destination_warehouse.store.sql import quote_text
 
-_FIELD = re.compile(r"-- (key|month|content|log|references): *(.*)")
+_FIELD = re.compile(r"-- (key|month|grouped by|content|log|references): *(.*)")
 _REFERENCE = re.compile(r"(.+) -> (\w+)(.*)")
 _COLUMN = re.compile(r'(\w+)"?,? +-- (.+)$', re.MULTILINE)
 
@@ -44,14 +45,18 @@ class Table:
     references: tuple[Reference, ...]
     columns: dict[str, str]
     query: str
+    grouped_by: str | None = None
     # By an export's choice.
     left_out: tuple[str, ...] = ()
 
     @property
     def source(self) -> str:
         """What to select from, to get the columns that are not left out."""
+        return self.source_where("true") if self.left_out else self.name
+
+    def source_where(self, condition: str) -> str:
         names = ", ".join(f'"{column}"' for column in self.left_out)
-        return f"(select * exclude ({names}) from {self.name})" if names else self.name
+        return f"(select * {names and f'exclude ({names})'} from {self.name} where {condition})"
 
     @property
     def is_public(self) -> bool:
@@ -96,6 +101,7 @@ def _parse(stem: str, query: str) -> Table:
         ),
         columns=dict(_COLUMN.findall(last_select)),
         query=query,
+        grouped_by=dict(fields).get("grouped by"),
     )
 
 

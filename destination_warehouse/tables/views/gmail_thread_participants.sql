@@ -1,6 +1,7 @@
 -- One row per person in a thread.
 -- key: thread_id, email
 -- month: first_participated_at
+-- grouped by: thread_id
 -- references: thread_id -> gmail_threads
 with people as (
     select

@@ -1,6 +1,7 @@
 -- One row per person in one of Gmail's own threads.
 -- key: gmail_thread_id, _account, email
 -- month: first_participated_at
+-- grouped by: gmail_thread_id
 -- references: gmail_thread_id, _account -> gmail_threads_by_account (gmail_thread_id, _account)
 with people as (
     select

@@ -1,6 +1,7 @@
 -- One row per thread: a conversation across all mailboxes.
 -- key: thread_id
 -- month: first_message_sent_at
+-- grouped by: thread_id
 -- content: subject, raw_subject
 with threads as (
     select

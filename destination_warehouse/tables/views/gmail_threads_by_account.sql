@@ -1,6 +1,7 @@
 -- One row per thread as Gmail groups it in one mailbox.
 -- key: gmail_thread_id, _account, _stream_id
 -- month: first_message_sent_at
+-- grouped by: gmail_thread_id
 -- content: subject, raw_subject
 -- references: thread_id -> gmail_threads
 -- references: root_gmail_message_id, _account -> gmail_messages_by_account

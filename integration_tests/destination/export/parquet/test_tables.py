@@ -14,9 +14,10 @@ import pytest
 from destination_warehouse import Warehouse
 from destination_warehouse.demo.sample import SampleGmail
 from destination_warehouse.demo.sample.methods import message_resource
-from destination_warehouse.export.parquet import changes
+from destination_warehouse.export.parquet import changes, shares
 from destination_warehouse.export.reading import slices
-from destination_warehouse.pipeline.stages import layout, public_tables
+from destination_warehouse.pipeline.stages import layout, open_database, public_tables
+from destination_warehouse.store import frugal
 from integration_tests.destination.export.parquet.checks import (
     assert_export_is_current,
     export,
@@ -43,15 +44,37 @@ def sample(tmp_path_factory):
     undated = {**mail("undated", date=None), "internalDate": None}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(slices, "SLICE_BYTES", 400_000)
+        patch.setattr(shares, "PARTICIPANTS_IN_A_SHARE", 100)
         records = [*sample_records(), undated, mail("old", date=in_month(1))]
         load_records(folder / "mail.duckdb", records, parquet_path=str(folder / "parquet"), **SETTINGS)
     return folder
 
 
-def test_every_table_equals_the_warehouse_though_bodies_are_read_in_slices(sample):
+def test_every_table_equals_the_warehouse_though_it_is_read_in_slices_or_shares(sample):
     assert_export_is_current(sample / "mail.duckdb", sample / "parquet")
     months = {path.name for path in (sample / "parquet" / "gmail_messages").iterdir()}
     assert {"month=2026-01", "month=2026-03", "month=unknown"} < months
+
+
+def test_the_shares_of_a_grouped_table_split_its_rows_and_keep_its_digests(sample, monkeypatch):
+    grouped = [table for table in public_tables() if table.grouped_by]
+    with open_database(sample / "mail.duckdb").read() as con:
+        whole = [changes.partitions(con, layout(), table) for table in grouped]
+        monkeypatch.setattr(shares, "PARTICIPANTS_IN_A_SHARE", 100)
+        assert whole and [changes.partitions(con, layout(), table) for table in grouped] == whole
+        for table in grouped:
+            sizes = [len(con.sql(f"from {source}")) for source in shares.sources_of(con, table)]
+            assert max(sizes) < sum(sizes) == len(con.sql(f"from {table.name}"))
+
+
+def test_an_export_that_outgrows_its_memory_limit_takes_more(sample, tmp_path, monkeypatch):
+    shutil.copy(sample / "mail.duckdb", tmp_path)
+    monkeypatch.setattr(frugal, "FIRST_LIMIT_MB", 12)
+    tried = []
+    monkeypatch.setattr(frugal.machine, "memory_bytes", lambda: tried.append(1) or 10**10)
+    Warehouse(tmp_path / "mail.duckdb").export(tmp_path / "parquet")
+    assert tried
+    assert_export_is_current(tmp_path / "mail.duckdb", tmp_path / "parquet")
 
 
 def test_only_the_tables_that_are_read_in_slices_touch_bodies():

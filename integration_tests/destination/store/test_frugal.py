@@ -1,0 +1,26 @@
+import duckdb
+import pytest
+
+from destination_warehouse.store import frugal
+
+# A list cannot be spilled to disk, and this one takes 16 MB at the least.
+LONG_LIST = "select len(list(n)) from range(2000000) as numbers(n)"
+LIMITS = "select current_setting('memory_limit'), current_setting('threads')"
+
+
+@pytest.fixture(autouse=True)
+def little_memory(monkeypatch):
+    monkeypatch.setattr(frugal, "FIRST_LIMIT_MB", 8)
+
+
+def test_a_query_that_cannot_spill_gets_more_memory_and_the_connection_is_left_as_it_was():
+    with duckdb.connect() as con:
+        before = con.sql(LIMITS).fetchall()
+        assert frugal.fetch_frugally(con, LONG_LIST)[0].to_pylist() == [2_000_000]
+        assert con.sql(LIMITS).fetchall() == before
+
+
+def test_no_more_is_taken_than_the_machine_has(monkeypatch):
+    monkeypatch.setattr(frugal.machine, "memory_bytes", lambda: 10**7)
+    with duckdb.connect() as con, pytest.raises(duckdb.OutOfMemoryException):
+        frugal.fetch_frugally(con, LONG_LIST)
