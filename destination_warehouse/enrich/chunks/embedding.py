@@ -129,7 +129,7 @@ class _Batch:
 
 @dataclass(frozen=True)
 class _Pipeline:
-    """While the model works on one batch, a second thread stores the one before and prepares the next."""
+    """While the model works on one batch, one thread stores the one before and another prepares the next."""
 
     db: Database
     awaiting: pa.Table
@@ -141,16 +141,16 @@ class _Pipeline:
         embedded, size = 0, FIRST_BATCH_MESSAGES
         stored: Future[None] | None = None
         self.progress.update(TASK, 0, len(self.awaiting))
-        # One thread takes its jobs in order, so a batch is prepared when all but the last are stored.
-        with ThreadPoolExecutor(1) as clerk:
+        storing: list[str] = []
+        with ThreadPoolExecutor(2) as clerks:
             batch = self._prepare(0, size, ())
             while batch:
                 began = time.monotonic()
-                upcoming = clerk.submit(self._prepare, batch.end, size, set(batch.new_texts))
+                upcoming = clerks.submit(self._prepare, batch.end, size, {*storing, *batch.new_texts})
                 vectors = self.encoder.encode_passages(batch.new_texts)
                 if stored:
                     stored.result()
-                stored = clerk.submit(self._store, batch, vectors)
+                stored, storing = clerks.submit(self._store, batch, vectors), batch.new_texts
                 embedded += len(vectors)
                 batch = upcoming.result()
                 if time.monotonic() - began < BATCH_SECONDS / 2:
