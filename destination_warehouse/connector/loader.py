@@ -14,7 +14,6 @@ from destination_warehouse.connector.intake.replacement import UNPROVEN_CLEAR
 from destination_warehouse.connector.protocol import Message
 from destination_warehouse.connector.replacing import replace_rows
 from destination_warehouse.core.config import DestinationConfig
-from destination_warehouse.core.machine import release_free_memory
 from destination_warehouse.core.progress import Progress, QuietProgress
 from destination_warehouse.export.stage import check_places
 from destination_warehouse.pipeline import running
@@ -107,7 +106,6 @@ def _commit_all(
             if has_mail:
                 if indexing:
                     indexing.result()
-                release_free_memory()
                 indexing = _start_indexing(indexer, run)
         if indexing:
             indexing.result()

@@ -7,7 +7,7 @@ known by its time of arrival, and by holding nothing that the other copy does no
 import base64
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -33,9 +33,9 @@ class _Content(NamedTuple):
 
 
 def drop_fragments(
-    con: DuckDBPyConnection, changes: Sequence[CopyChange], records: Mapping[CopyKey, bytes]
+    con: DuckDBPyConnection, changes: Sequence[CopyChange], record_of: Callable[[CopyKey], bytes]
 ) -> list[CopyChange]:
-    """The changes, with those that drop a fragment. It may be stored, or arriving with `records`."""
+    """The changes, with those that drop a fragment. It may be stored, or arriving: see `record_of`."""
     arrivals = [c.after for c in changes if c.after and c.needs_record and c.after.received_at_ms is not None]
     if not arrivals:
         return list(changes)
@@ -46,7 +46,7 @@ def drop_fragments(
             by_moment[change.after.mailbox, change.after.received_at_ms].append(change)
     for group in by_moment.values():
         if len(group) > 1 and any(change.after and _may_be_fragment(change.after) for change in group):
-            for fragment in list(_fragments(list(_contents(con, group, records)))):
+            for fragment in list(_fragments(list(_contents(con, group, record_of)))):
                 fragment.change.after = None
     return list(known.values())
 
@@ -67,13 +67,13 @@ def _stored_rivals(con: DuckDBPyConnection, arrivals: Sequence[CopyState]) -> li
 
 
 def _contents(
-    con: DuckDBPyConnection, group: Sequence[CopyChange], records: Mapping[CopyKey, bytes]
+    con: DuckDBPyConnection, group: Sequence[CopyChange], record_of: Callable[[CopyKey], bytes]
 ) -> Iterator[_Content]:
     wanted = ids_filter("record_id", (c.after.record_id for c in group if c.after and c.after.record_id))
     stored = dict(fetch_rows(con, f"select record_id, record from _store.landed_copies where {wanted}"))
     for change in group:
         assert change.after
-        record = orjson.loads(stored.get(change.after.record_id) or records[change.after.key])
+        record = orjson.loads(stored.get(change.after.record_id) or record_of(change.after.key))
         try:
             headers = tuple((h["name"], h["value"]) for h in record["payload"].get("headers") or ())
             text = b"\n".join(_texts(record["payload"]))

@@ -60,6 +60,19 @@ def pack(record: bytes, bodies: Bodies | None = None) -> Packed:
     )
 
 
+def unpack(packed: Packed) -> bytes:
+    """The record, as the view gives it once it is stored."""
+    text = (packed.texts or b"").decode()[: packed.body_length].encode()
+    pieces = (packed.shell or b"").split(_FENCE)
+    for place in range(1, len(pieces), 2):
+        line_ends, content = pieces[place][:1], pieces[place][1:]
+        mark, body = (_HTML_MARK, packed.body_html or b"") if _HTML_MARK in content else (_TEXT_MARK, text)
+        content = content.replace(mark, body)
+        content = content.replace(b"\n", b"\r\n") if line_ends == _CRLF else content
+        pieces[place] = pybase64.b64encode(content, b"-_").rstrip(b"=")
+    return b"".join(pieces)
+
+
 def _shell(record: bytes, text: bytes, html: bytes) -> bytes:
     pieces, done, end = [], 0, 0
     while (start := record.find(_DATA, end)) >= 0:

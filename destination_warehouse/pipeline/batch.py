@@ -22,7 +22,6 @@ _MOST_ROWS = 4 * MOST_COPIES
 @dataclass(slots=True)
 class Batch:
     claims: dict[CopyKey, CopyState] = field(default_factory=dict)
-    records: dict[CopyKey, bytes] = field(default_factory=dict)
     readings: Readings = field(default_factory=Readings)
     inventories: list[Inventory] = field(default_factory=list)
     rosters: list[Roster] = field(default_factory=list)
@@ -41,7 +40,7 @@ class Batch:
     @property
     def is_full(self) -> bool:
         rows = self.rows + len(self.acknowledgements)
-        return len(self.records) >= MOST_COPIES or self.size >= MOST_BYTES or rows >= _MOST_ROWS
+        return len(self.readings.keys) >= MOST_COPIES or self.size >= MOST_BYTES or rows >= _MOST_ROWS
 
     def add_claim(self, claim: CopyState) -> bool:
         """Says whether the claim's record is now the one to store."""

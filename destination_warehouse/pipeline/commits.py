@@ -10,6 +10,7 @@ from destination_warehouse.landing.copies import merge_claims
 from destination_warehouse.landing.copy_files import land_files
 from destination_warehouse.landing.fragments import drop_fragments
 from destination_warehouse.landing.other_records import land_other_records
+from destination_warehouse.landing.packing import unpack
 from destination_warehouse.landing.removal.erasure import purge_late_files
 from destination_warehouse.landing.sync_states import save_states
 from destination_warehouse.pipeline.batch import Batch, in_steps
@@ -34,10 +35,10 @@ def commit_batch(
     }
     if batch.claims or rows:
         changes = merge_claims(con, batch.claims, rows, purge=deleted_mail == "purge")
-        changes = drop_fragments(con, changes, batch.records)
-        readings = batch.readings.finished()
-        winners = (change.before.key for change in changes if change.needs_record)
-        commit_changes(con, changes, deleted_mail, {key: readings[key] for key in winners})
+        readings = batch.readings.take()
+        changes = drop_fragments(con, changes, lambda key: unpack(readings[key].packed))
+        readings = {each.before.key: readings[each.before.key] for each in changes if each.needs_record}
+        commit_changes(con, changes, deleted_mail, readings)
     if deleted_mail == "purge":
         purge_late_files(con, batch.files)
     save_states(con, batch.states)

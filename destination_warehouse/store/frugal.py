@@ -22,12 +22,8 @@ FIRST_LIMIT_MB = 400
 
 
 def settings_for(limit_mb: int) -> Settings:
-    return {
-        "threads": 2,  # more would each need their own share
-        "memory_limit": f"{limit_mb}MB",
-        # What it has freed counts toward no limit, and by default is kept up to 512 MB.
-        "allocator_bulk_deallocation_flush_threshold": "32MB",
-    }
+    # More threads would each need their own share.
+    return {"threads": 2, "memory_limit": f"{limit_mb}MB"}
 
 
 def frugally(work: Callable[[Settings], Result], first_mb: int | None = None) -> Result:
@@ -50,7 +46,7 @@ def fetch_frugally(con: DuckDBPyConnection, query: str, params: Parameters = Non
         return fetch_arrow(con, query, params)
 
     rows = frugally(fetch, FIRST_LIMIT_MB // 2)
-    con.execute(";".join(f"reset {name}" for name in settings_for(0)))
+    con.execute("reset threads; reset memory_limit")
     return rows
 
 

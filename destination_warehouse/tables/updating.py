@@ -1,12 +1,13 @@
 """Carries changes of landed copies into the tables, and reads stored copies again."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
 from destination_warehouse.core.config import DeletedMail
 from destination_warehouse.core.errors import WarehouseError
+from destination_warehouse.core.machine import release_free_memory
 from destination_warehouse.landing.copies import CopyChange, held_copies, merge_claims, save_changes
 from destination_warehouse.landing.copy_state import CopyKey
 from destination_warehouse.landing.removal.erasure import note_purge
@@ -27,16 +28,19 @@ def commit_changes(
     con: DuckDBPyConnection,
     changes: Sequence[CopyChange],
     deleted_mail: DeletedMail,
-    readings: Mapping[CopyKey, Reading],
+    readings: dict[CopyKey, Reading],
 ) -> None:
     """Lands and models in one transaction, so that the tables never lag what was acknowledged.
 
-    A reading replaces its copy's stored record with the one that it was made from.
+    A reading replaces its copy's stored record with the one that it was made from. This empties `readings`,
+    so that modelling can have their memory.
     """
     if deleted_mail == "purge":
         note_purge(con, changes)
     save_readings(con, changes, readings)
     save_changes(con, changes, {key: reading.packed for key, reading in readings.items()})
+    readings.clear()
+    release_free_memory()
     remodel(con, changes, keep_deleted=deleted_mail == "keep")
 
 

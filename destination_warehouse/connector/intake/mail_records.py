@@ -115,7 +115,7 @@ def _add_copy(batch: Batch, claim: CopyState, record: Record) -> None:
     _place_among_rivals(claim, resource, _rank(resource, may_be_cut=bool(record.get("_may_be_cut"))))
     if batch.add_claim(claim):
         # orjson's result keeps a buffer several times its length.
-        batch.records[claim.key] = text = memoryview(text).tobytes()
+        text = memoryview(text).tobytes()
         batch.readings.add(claim.key, RawCopy(text, claim.mailbox, claim.gmail_thread_id))
         batch.size += weight_of(text)
 

@@ -6,6 +6,7 @@ from duckdb import DuckDBPyConnection
 
 from destination_warehouse.landing.copy_files import note_release
 from destination_warehouse.landing.copy_state import CopyKey
+from destination_warehouse.landing.packing import unpack
 from destination_warehouse.landing.removal import forgettings, left_out
 from destination_warehouse.landing.removal.erasure import note_dropped, request_sweep
 from destination_warehouse.landing.removal.left_out import LeftOut
@@ -30,7 +31,7 @@ def screen(con: DuckDBPyConnection, batch: Batch) -> None:
         traces = traces_among(con, batch.other_records)
         batch.other_records = [each for place, each in enumerate(batch.other_records) if place not in traces]
     left_out.note_left_out(con, batch.left_out)
-    left_out.drop_left_out(con, batch.records.keys() & batch.claims.keys())
+    left_out.drop_left_out(con, batch.readings.keys & batch.claims.keys())
 
 
 def _drop_forgotten_mailboxes(con: DuckDBPyConnection, batch: Batch) -> None:
@@ -54,7 +55,7 @@ def _copies_named(batch: Batch) -> set[CopyKey]:
 
 
 def _drop_copies(con: DuckDBPyConnection, batch: Batch, keys: Collection[CopyKey]) -> None:
-    if dropped := sum(key in batch.claims and key in batch.records for key in keys):
+    if dropped := sum(key in batch.claims and key in batch.readings.keys for key in keys):
         note_dropped(con, dropped)
     batch.claims = {key: claim for key, claim in batch.claims.items() if key not in keys}
     batch.left_out = [copy for copy in batch.left_out if copy.key not in keys]
@@ -87,9 +88,9 @@ def _forgotten(
     facts = {key: reading.facts for key, reading in readings.items() if reading.facts}
     people = {
         key: forgettings.traits_of_people(
-            _emails_of(facts[key]) if key in facts else forgettings.emails_in(batch.records[key].decode())
+            _emails_of(facts[key]) if key in facts else forgettings.emails_in(unpack(reading.packed).decode())
         )
-        for key in readings
+        for key, reading in readings.items()
     }
     by_person = _matches(con, people)
     # Only the sender's copy has Bcc, so what one copy shows must go for the others too.

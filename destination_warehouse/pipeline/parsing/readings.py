@@ -21,12 +21,14 @@ class Readings:
     """Reads records in small groups, which `parse_copies` does faster than one at a time."""
 
     def __init__(self, start_reading: StartReading = read_here) -> None:
+        self.keys: set[CopyKey] = set()
         self._start_reading = start_reading
         self._started: list[tuple[list[CopyKey], Future[list[Reading]]]] = []
         self._waiting: dict[CopyKey, RawCopy] = {}
         self._waiting_bytes = 0
 
     def add(self, key: CopyKey, raw: RawCopy) -> None:
+        self.keys.add(key)
         self._waiting[key] = raw
         self._waiting_bytes += len(raw.record)
         if self._waiting_bytes >= _GROUP_BYTES:
@@ -41,6 +43,11 @@ class Readings:
             for keys, group in self._started
             for key, reading in zip(keys, group.result(), strict=True)
         }
+
+    def take(self) -> dict[CopyKey, Reading]:
+        """Like `finished`, and holds them no longer."""
+        readings, self._started = self.finished(), []
+        return readings
 
     def _start_waiting(self, start: StartReading) -> None:
         self._started.append((list(self._waiting), start(list(self._waiting.values()))))

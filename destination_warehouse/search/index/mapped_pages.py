@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_MOST_BYTES = 96 * 2**20
+_MOST_BYTES = 48 * 2**20
 _SECONDS_BETWEEN_LOOKS = 0.2
 # It discards nothing, so it is harmless even if the address has meanwhile come to mean something else.
 _MADV_PAGEOUT = 21

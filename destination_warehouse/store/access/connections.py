@@ -54,7 +54,12 @@ def attach(path: Path, *, read_only: bool, file: Path | None = None) -> Iterator
             shutil.rmtree(leftover, ignore_errors=True)
     # DuckDB gives its temporary files fixed names, so readers cannot share a folder.
     spill = paths.lock_dir(path) / f"spill-{uuid.uuid4().hex}"
-    settings: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(spill)}
+    settings: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "temp_directory": str(spill),
+        # What DuckDB has freed counts toward no limit, and by default up to 512 MB of it is kept.
+        "allocator_bulk_deallocation_flush_threshold": "32MB",
+    }
     with duckdb.connect(config=settings) as con:
         options = "read_only" if read_only else _NEW_FILE_OPTIONS if file else _WRITE_OPTIONS
         try:

@@ -9,7 +9,7 @@ import pytest
 
 from destination_warehouse.landing.copy_state import CopyState
 from destination_warehouse.landing.packed_copies import drop_copies, store_copies
-from destination_warehouse.landing.packing import Bodies, pack
+from destination_warehouse.landing.packing import Bodies, pack, unpack
 from destination_warehouse.pipeline.stages import open_database
 from destination_warehouse.store.database import Database
 from destination_warehouse.store.sql import ROW_GROUP_SIZE
@@ -89,6 +89,7 @@ def test_any_record_and_any_bodies_come_back_as_they_were(db):
     bodies = plain_rows(db, "from _store.copy_bodies where content_id > 0")
     assert dict(records) == {number: record.decode() for number, (record, _) in copies.items()}
     assert {row[0]: row[1:] for row in bodies} == {number: copy[1] for number, copy in copies.items()}
+    assert all(unpack(pack(*copy)) == unpack(pack(copy[0])) == copy[0] for copy in copies.values())
 
 
 def test_a_body_is_stored_once():
