@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tantivy import Occur, Query
 
 from destination_warehouse.search.index.keyword_index import Hit, with_ids
+from destination_warehouse.search.query.filters import all_of
 from destination_warehouse.search.query.interpretation import Interpretation
 from destination_warehouse.search.query.terms import any_of
 from destination_warehouse.search.rank.scoring import Scoring
@@ -143,21 +145,27 @@ class Ranker:
         """Each half puts candidates forward, and then both halves score every candidate."""
         from destination_warehouse.search.index.vectors.vector_index import Comparison
 
-        nearest, sender = self._nearest(meaning, depth), self.scoring.by_sender()
+        sender = self.scoring.by_sender()
         rough = (
             any_of([self.scoring.rough(), Query.boost_query(sender, _SENDER_ROUGH)])
             if sender
             else self.scoring.rough()
         )
-        candidates = {*nearest, *self._best(depth, scored_by=rough)}
-        compared = meaning.vectors.compare(meaning.query, candidates)
+        # Tantivy lets go of the interpreter, so the words are sought beside the meaning.
+        with ThreadPoolExecutor(1) as beside:
+            by_words = beside.submit(self._best, depth, scored_by=rough)
+            nearest, fine = self._nearest(meaning, depth), self.scoring.fine()
+            candidates = {*nearest, *by_words.result()}
+            scored = beside.submit(self._scored, candidates, fine)
+            compared = meaning.vectors.compare(meaning.query, candidates)
+            from_sender = self._scored(candidates, [sender]) if sender else []
         # Mail that awaits embedding is taken to be as near as the last of a first page.
         presumed = min((each.similarity for each in list(nearest.values())[:10]), default=meaning.typical)
         unembedded = Comparison(presumed, None, presumed, 1)
-        senders = {hit.email_id: hit.score for hit in self._scored(candidates, [sender])} if sender else {}
+        senders = {hit.email_id: hit.score for hit in from_sender}
         return self.favoured(
             self._fused(hit, meaning, compared.get(hit.email_id, unembedded), senders.get(hit.email_id, 0))
-            for hit in self._scored(candidates, self.scoring.fine())
+            for hit in scored.result()
         )
 
     def _fused(self, hit: Hit, meaning: EmbeddedQuery, chunks: "Comparison", sender: float) -> Ranked:
@@ -210,11 +218,13 @@ class Ranker:
         return {hit.email_id for query in queries for hit in self._index.best_and_latest(query, depth)}
 
     def _scored(self, email_ids: set[int], parts: list[Query]) -> list[Hit]:
-        query = Query.const_score_query(with_ids(email_ids), 0.0)
+        query = _EVERYTHING
         # Alone, an optional part skips to these messages. A union of them would score all that lie between.
         for part in parts:
             query = Query.boolean_query([(Occur.Must, query), (Occur.Should, part)])
-        return self._index.best(query, len(email_ids))
+        # The ids come last, since each step above copies the query.
+        among = Query.const_score_query(with_ids(email_ids), 0.0)
+        return self._index.best(all_of([among, query]), len(email_ids))
 
     def _nearest(self, meaning: EmbeddedQuery, depth: int) -> "dict[int, Neighbour]":
         found = (self._nearest_within(meaning, depth, scope) for scope in reversed(self._scopes))
