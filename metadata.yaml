@@ -5,7 +5,7 @@ data:
   connectorType: source
   connectorSubtype: api
   dockerRepository: gmail-warehouse/source-gmail
-  dockerImageTag: 1.0.0
+  dockerImageTag: 1.1.0
   license: MIT
   documentationUrl: https://developers.google.com/workspace/gmail/api/guides
   githubIssueLabel: source-gmail

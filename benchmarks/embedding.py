@@ -4,13 +4,15 @@
     python -m benchmarks.embedding --without-model --size 5000
 
 Ours is timed from its first batch until the last is committed and indexed. Neither side counts loading the
-model. `--without-model` puts random vectors in the model's place, and so times all that a GPU would wait for.
+model. On a GPU, the peer gets half precision and large batches.
+`--without-model` puts random vectors in the model's place, and so times all that a GPU would wait for.
 """
 
 import argparse
 import tempfile
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -64,9 +66,13 @@ def against_peer(mbox: Path, path: Path) -> None:
             *fetch_rows(con, "select distinct text, embedding from email_chunks order by 1"), strict=True
         )
     original = load_original(DEFAULT_MODEL).to(encoder.device)
-    original.encode(["warm up"] * 32)
+    batch_size = 32
+    if encoder.device != "cpu":
+        original, batch_size = original.half(), 512
+    encode = partial(original.encode, prompt=encoder.card.passage_prompt, batch_size=batch_size)
+    encode(["warm up"] * batch_size)
     peer.start()
-    expected = original.encode(list(texts), prompt=encoder.card.passage_prompt, normalize_embeddings=True)
+    expected = encode(list(texts), normalize_embeddings=True)
     peer.stop()
     print(f"{len(texts):,} distinct chunks, on {encoder.device}, with {cores()} cores\n")
     print("| | Chunks a second | CPU ms a chunk |\n|---|--:|--:|")

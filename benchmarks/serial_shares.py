@@ -19,10 +19,10 @@ import psutil
 from benchmarks.corpora import add_kind_option, add_mail_option, write_mbox
 from benchmarks.processes import MAILBOX
 from destination_warehouse import Warehouse
-from destination_warehouse.pipeline.parsing.pool import MOST_PROCESSES
+from destination_warehouse.tables.parsing.pool import MOST_PROCESSES
 
 SOURCE, PARSING, NATIVE = "Reading the export", "Parsing", "DuckDB's and Tantivy's own threads"
-PROGRAMS = {"source_gmail": SOURCE, "destination_warehouse.pipeline.parsing.worker": PARSING}
+PROGRAMS = {"source_gmail": SOURCE, "destination_warehouse.tables.parsing.worker": PARSING}
 # By the start of a thread's name. These share one interpreter.
 THREADS = {
     "intake": "Taking records in",

@@ -5,7 +5,7 @@ data:
   connectorType: destination
   connectorSubtype: database
   dockerRepository: gmail-warehouse/destination-warehouse
-  dockerImageTag: 1.0.0
+  dockerImageTag: 1.1.0
   license: MIT
   documentationUrl: https://duckdb.org/docs/
   githubIssueLabel: destination-warehouse

@@ -10,8 +10,8 @@ from destination_warehouse.landing.listings import Inventory, Roster
 from destination_warehouse.landing.other_records import OtherRecord
 from destination_warehouse.landing.removal.left_out import LeftOut
 from destination_warehouse.landing.sync_states import merge_state
-from destination_warehouse.pipeline.parsing.readings import Readings
 from destination_warehouse.store.sql import ROW_GROUP_SIZE
+from destination_warehouse.tables.parsing.readings import Readings
 
 # Whole row groups go straight to the file. A remainder is written to the log, and compressed twice more.
 MOST_COPIES = 2 * ROW_GROUP_SIZE

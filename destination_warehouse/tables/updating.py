@@ -1,6 +1,7 @@
 """Carries changes of landed copies into the tables, and reads stored copies again."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -15,7 +16,9 @@ from destination_warehouse.store.settings import get_setting
 from destination_warehouse.store.sql import ROW_GROUP_SIZE, fetch_rows, ids_filter
 from destination_warehouse.store.stage import Run
 from destination_warehouse.tables.contents import save_readings
-from destination_warehouse.tables.reading import RawCopy, Reading, read_records
+from destination_warehouse.tables.parsing.pool import ParserPool
+from destination_warehouse.tables.parsing.readings import Readings
+from destination_warehouse.tables.reading import RawCopy, Reading
 from destination_warehouse.tables.remodel import remodel
 from destination_warehouse.tables.weights import weight_of
 
@@ -55,19 +58,27 @@ def restore_wrongly_deleted(con: DuckDBPyConnection, row_ids: Sequence[int]) -> 
 def read_again(run: Run, row_ids: Sequence[int]) -> None:
     """Replaces what was read from these copies, a batch at a time. They come in record order."""
     done = 0
-    while done < len(row_ids):
-        run.progress.update(_TASK, done, len(row_ids))
-        with run.db.read() as con:
-            changes, copies = _next_batch(con, row_ids[done : done + _MOST_COPIES])
-        readings = dict(zip((change.before.key for change in changes), read_records(copies), strict=True))
-        for change in changes:
-            assert change.after
-            change.after.content_id = change.after.parse_error = None
-        with run.db.write() as con:
-            commit_changes(con, changes, run.config.deleted_mail, readings)
-            _require_same_records(con, changes, copies)
-        done += len(changes)
-        run.progress.update(_TASK, done, len(row_ids))
+    with closing(ParserPool()) as parsers:
+        while done < len(row_ids):
+            run.progress.update(_TASK, done, len(row_ids))
+            done += _read_batch_again(run, row_ids[done : done + _MOST_COPIES], parsers)
+            run.progress.update(_TASK, done, len(row_ids))
+
+
+def _read_batch_again(run: Run, row_ids: Sequence[int], parsers: ParserPool) -> int:
+    """Says how many of them fitted."""
+    with run.db.read() as con:
+        changes, copies = _next_batch(con, row_ids)
+    started = Readings(parsers.start_reading)
+    for change, raw in zip(changes, copies, strict=True):
+        assert change.after
+        change.after.content_id = change.after.parse_error = None
+        started.add(change.before.key, raw)
+    readings = started.take()
+    with run.db.write() as con:
+        commit_changes(con, changes, run.config.deleted_mail, readings)
+        _require_same_records(con, changes, copies)
+    return len(changes)
 
 
 def _next_batch(con: DuckDBPyConnection, row_ids: Sequence[int]) -> tuple[list[CopyChange], list[RawCopy]]:

@@ -9,6 +9,7 @@ from destination_warehouse import Warehouse
 from destination_warehouse.core.errors import DiskFull
 from destination_warehouse.landing import packing
 from destination_warehouse.tables import updating
+from destination_warehouse.tables.parsing import readings
 from integration_tests.formats.freeze import FOLDER
 from integration_tests.warehouses import load_records
 
@@ -31,7 +32,7 @@ def unpacked(warehouse):
 
 def test_it_goes_on_after_a_stop_and_ends_in_a_smaller_file(warehouse, monkeypatch):
     before, count, size = warehouse.sql(MAIL), unpacked(warehouse), warehouse.path.stat().st_size
-    read_records, batches = updating.read_records, []
+    read_records, batches = readings.read_records, []
 
     def stopping_at_the_second_batch(copies):
         batches.append(len(copies))
@@ -40,7 +41,8 @@ def test_it_goes_on_after_a_stop_and_ends_in_a_smaller_file(warehouse, monkeypat
         return read_records(copies)
 
     monkeypatch.setattr(updating, "_MOST_COPIES", count - 3)
-    monkeypatch.setattr(updating, "read_records", stopping_at_the_second_batch)
+    monkeypatch.setattr(readings, "_GROUP_BYTES", 2**30)
+    monkeypatch.setattr(readings, "read_records", stopping_at_the_second_batch)
     with pytest.raises(KeyboardInterrupt):
         load_records(warehouse.path, [])
     assert unpacked(warehouse) == 3

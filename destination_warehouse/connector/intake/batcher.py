@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from destination_warehouse.connector.protocol import Message
 from destination_warehouse.pipeline.batch import Batch
-from destination_warehouse.pipeline.parsing.pool import ParserPool
-from destination_warehouse.pipeline.parsing.readings import Readings
+from destination_warehouse.tables.parsing.pool import ParserPool
+from destination_warehouse.tables.parsing.readings import Readings
 
 # A state is committed once the source falls silent, and anything at all once it has waited this long.
 _SILENCE_SECONDS = 0.2

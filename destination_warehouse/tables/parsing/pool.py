@@ -13,8 +13,8 @@ from contextlib import suppress
 from pickle import UnpicklingError
 
 from destination_warehouse.core import machine
-from destination_warehouse.pipeline.parsing import frames
-from destination_warehouse.pipeline.parsing.readings import read_here
+from destination_warehouse.tables.parsing import frames
+from destination_warehouse.tables.parsing.readings import read_here
 from destination_warehouse.tables.reading import RawCopy, Reading, read_records
 
 # More would wait for the one writer, even on HTML. `python -m benchmarks.serial_shares` shows that.

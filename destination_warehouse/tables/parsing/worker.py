@@ -4,7 +4,7 @@ import signal
 import sys
 from contextlib import suppress
 
-from destination_warehouse.pipeline.parsing import frames
+from destination_warehouse.tables.parsing import frames
 from destination_warehouse.tables.reading import read_records
 
 

@@ -3,7 +3,8 @@
 import psutil
 import pytest
 
-from destination_warehouse.pipeline.parsing import readings
+from destination_warehouse import Warehouse
+from destination_warehouse.tables.parsing import readings
 from integration_tests.destination.protocol import every_table
 from integration_tests.warehouses import load_records, mail
 
@@ -33,9 +34,19 @@ def expected(tmp_path, monkeypatch):
 
 def test_other_processes_give_the_same_tables_and_end_with_the_load(path, expected, monkeypatch):
     # Only what is parsed in this process goes through this name.
-    monkeypatch.setattr("destination_warehouse.pipeline.parsing.pool.read_records", None)
+    monkeypatch.setattr("destination_warehouse.tables.parsing.pool.read_records", None)
     load_records(path, RECORDS)
     assert every_table(path) == expected
+    assert parsers() == []
+
+
+def test_a_rebuild_is_parsed_in_them_too(tmp_path, expected, monkeypatch):
+    read_here, read_records = [], readings.read_records
+    monkeypatch.setattr(readings, "read_records", lambda group: read_here.append(1) or read_records(group))
+    monkeypatch.setattr("destination_warehouse.tables.parsing.pool.read_records", None)
+    Warehouse(tmp_path / "small.duckdb").rebuild()
+    assert len(read_here) < len(RECORDS) / 2
+    assert every_table(tmp_path / "small.duckdb") == expected
     assert parsers() == []
 
 
