@@ -17,7 +17,6 @@ from destination_warehouse.inference.model_cache import GRAPH_FILE, TOKENIZER_FI
 from destination_warehouse.inference.onnx_backend import OnnxBackend
 from destination_warehouse.inference.original import CannotLoad, fingerprint_of, load_original, prompts_of
 from destination_warehouse.inference.probes import LEAST_COSINE, PROBES, mean_cosine
-from destination_warehouse.inference.smoothing import smooth
 
 if TYPE_CHECKING:
     import numpy as np
@@ -56,6 +55,8 @@ def _standalone_tokenizer(model: "SentenceTransformer") -> Tokenizer | None:
 def _export_graph(
     model: "SentenceTransformer", tokenizer: Tokenizer, prompt: str, expected: "np.ndarray", folder: Path
 ) -> tuple[Runtime, float]:
+    from destination_warehouse.inference.smoothing import smooth
+
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         graphs: dict[Runtime, Path] = {
             "int8": Path(scratch, "int8.onnx"),

@@ -15,7 +15,7 @@ _MOVED_POWER = 0.6
 
 
 def smooth(model: torch.nn.Module, run_samples: Callable[[], object]) -> None:
-    # Only the feed-forward layers change the width. The square ones, around attention, gain too little.
+    # The square layers, around attention, would gain too little for their time.
     layers = [
         each
         for each in model.modules()

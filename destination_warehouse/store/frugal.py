@@ -13,12 +13,13 @@ from duckdb import DuckDBPyConnection
 
 from destination_warehouse.core import machine
 from destination_warehouse.core.errors import OutOfMemory
-from destination_warehouse.store.sql import Parameters, fetch_arrow
+from destination_warehouse.store.sql import Parameters, fetch_arrow, fetch_value
 
 Result = TypeVar("Result")
 Settings = Mapping[str, Any]
 
 FIRST_LIMIT_MB = 400
+_MOST_SHARE = 0.8
 
 
 def settings_for(limit_mb: int) -> Settings:
@@ -27,15 +28,15 @@ def settings_for(limit_mb: int) -> Settings:
 
 
 def frugally(work: Callable[[Settings], Result], first_mb: int | None = None) -> Result:
-    """Does `work` again with twice the memory each time that it runs out, while the machine has as much."""
+    """Does `work` again with twice the memory each time that it runs out, up to DuckDB's own limit."""
     limit_mb = first_mb or FIRST_LIMIT_MB
     while True:
         try:
             return work(settings_for(limit_mb))
         except (duckdb.OutOfMemoryException, OutOfMemory):
-            limit_mb *= 2
-            if limit_mb * 10**6 > machine.memory_bytes():
+            if limit_mb >= (most_mb := int(_MOST_SHARE * machine.memory_bytes()) // 10**6):
                 raise
+            limit_mb = min(2 * limit_mb, most_mb)
 
 
 def fetch_frugally(con: DuckDBPyConnection, query: str, params: Parameters = None) -> pa.Table:
@@ -45,7 +46,10 @@ def fetch_frugally(con: DuckDBPyConnection, query: str, params: Parameters = Non
         apply_settings(con, settings)
         return fetch_arrow(con, query, params)
 
+    usual = fetch_value(con, "select current_setting('memory_limit')")
     rows = frugally(fetch, FIRST_LIMIT_MB // 2)
+    # After `reset` alone, DuckDB 1.4 shows its usual limit and still enforces ours.
+    apply_settings(con, {"memory_limit": usual})
     con.execute("reset threads; reset memory_limit")
     return rows
 

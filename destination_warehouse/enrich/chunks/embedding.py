@@ -64,7 +64,9 @@ def embed_missing(
         try:
             with _open_encoder(model_name, ray_address, progress) as encoder:
                 with db.write() as con:
-                    if _adopt_model(con, model_name, encoder, progress):
+                    has_dropped_all = _adopt_model(con, model_name, encoder, progress)
+                if has_dropped_all:
+                    with db.read() as con:
                         awaiting = chunk_store.awaiting_messages(con)
                 embedded = _Pipeline(db, awaiting, encoder, progress, on_batch).run()
         except ModelUnavailable as error:

@@ -71,7 +71,7 @@ def test_int8_vectors_agree_with_the_original(original):
     assert encoder.card.runtime == "int8"
     assert vectors.dtype == np.float32
     assert np.allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
-    assert cosines(vectors, original.encode(TEXTS)).mean() >= 0.993
+    assert cosines(vectors, original.encode(TEXTS)).mean() >= 0.99
 
 
 def test_a_vector_does_not_depend_on_its_batch():

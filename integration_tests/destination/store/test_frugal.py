@@ -18,6 +18,7 @@ def test_a_query_that_cannot_spill_gets_more_memory_and_the_connection_is_left_a
         before = con.sql(LIMITS).fetchall()
         assert frugal.fetch_frugally(con, LONG_LIST)[0].to_pylist() == [2_000_000]
         assert con.sql(LIMITS).fetchall() == before
+        assert con.sql(LONG_LIST.replace("2000000", "20000000")).fetchall() == [(20_000_000,)]
 
 
 def test_no_more_is_taken_than_the_machine_has(monkeypatch):
