@@ -4,12 +4,14 @@ import ctypes
 import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 _MEMBERSHIPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_KEPT_BYTES = 4 * 2**20
 
 
 def cores() -> int:
@@ -38,10 +40,24 @@ def workers(*, each_bytes: int, most: int) -> int:
     return max(min(cores(), memory_bytes() // 4 // each_bytes, most), 1)
 
 
+def keep_little_free_memory() -> None:
+    """Glibc has up to eight heaps a core, and each may keep 64 MB that a passing thread has freed.
+
+    That was 300 MB of a long import on two cores. This holds for the whole process, so only programs call it.
+    """
+    if set_option := _from_glibc("mallopt"):
+        set_option(_M_TRIM_THRESHOLD, _KEPT_BYTES)
+        set_option(_M_MMAP_THRESHOLD, _KEPT_BYTES)
+
+
 def release_free_memory() -> None:
-    """The C library of Linux keeps what each thread has freed for that thread, and ours come and go."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+    """Also what lies between blocks that are in use."""
+    if trim := _from_glibc("malloc_trim"):
         trim(0)
+
+
+def _from_glibc(name: str) -> Callable[..., int] | None:
+    return getattr(ctypes.CDLL(None), name, None) if sys.platform == "linux" else None
 
 
 def _groups(controller: str) -> Iterator[Path]:

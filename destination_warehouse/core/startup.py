@@ -1,9 +1,11 @@
-"""What our own programs do to their interpreter so as to start and end fast. The library does none of it."""
+"""What our own programs do to their interpreter so as to be quick and small. The library does none of it."""
 
 import atexit
 import gc
 import os
 import sys
+
+from destination_warehouse.core.machine import keep_little_free_memory
 
 # At the default of 700, the collector walks all that is imported so far, several times during the imports.
 # Untuned here and in the source, an import of 100 messages takes 1.24 times as long, and a search 1.1.
@@ -19,6 +21,7 @@ def tune_program() -> None:
     atexit.register(gc.freeze)
     # Pydantic would read every installed package's metadata for plugins, and show them our configs.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    keep_little_free_memory()
     sys.meta_path.insert(0, _PandasOnDemand())
 
 
