@@ -4,7 +4,8 @@ Left alone, DuckDB keeps what it has read and built until four fifths of the mac
 it spills to disk, but a few aggregates cannot. So a limit is where work starts, and never why it fails.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import duckdb
@@ -20,6 +21,7 @@ Settings = Mapping[str, Any]
 
 FIRST_LIMIT_MB = 400
 _MOST_SHARE = 0.8
+_KEPT_CACHE_MB = 32
 
 
 def settings_for(limit_mb: int) -> Settings:
@@ -46,12 +48,26 @@ def fetch_frugally(con: DuckDBPyConnection, query: str, params: Parameters = Non
         apply_settings(con, settings)
         return fetch_arrow(con, query, params)
 
+    with _restoring_limits(con):
+        return frugally(fetch, FIRST_LIMIT_MB // 2)
+
+
+def drop_cache(con: DuckDBPyConnection) -> None:
+    """Lets go of the blocks that scans have read, by a limit that is lifted before any query meets it."""
+    usage = "select sum(memory_usage_bytes) // 1000000 from duckdb_memory() where tag != 'BASE_TABLE'"
+    # In a session of its own, since a refusal would end the caller's transaction.
+    with con.cursor() as session, _restoring_limits(session), suppress(duckdb.OutOfMemoryException):
+        apply_settings(session, {"memory_limit": f"{fetch_value(session, usage) + _KEPT_CACHE_MB}MB"})
+
+
+@contextmanager
+def _restoring_limits(con: DuckDBPyConnection) -> Iterator[None]:
+    """Not after a failure, which ends the connection."""
     usual = fetch_value(con, "select current_setting('memory_limit')")
-    rows = frugally(fetch, FIRST_LIMIT_MB // 2)
+    yield
     # After `reset` alone, DuckDB 1.4 shows its usual limit and still enforces ours.
     apply_settings(con, {"memory_limit": usual})
     con.execute("reset threads; reset memory_limit")
-    return rows
 
 
 def apply_settings(con: DuckDBPyConnection, settings: Settings) -> None:

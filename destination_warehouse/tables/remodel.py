@@ -13,6 +13,7 @@ from duckdb import DuckDBPyConnection
 
 from destination_warehouse.landing.copies import CopyChange
 from destination_warehouse.landing.copy_state import CopyState
+from destination_warehouse.store.frugal import drop_cache
 from destination_warehouse.store.hashing import hash_texts
 from destination_warehouse.store.revisions import next_revision, note_removed
 from destination_warehouse.store.sql import (
@@ -59,7 +60,9 @@ def remodel(con: DuckDBPyConnection, changes: Sequence[CopyChange], *, keep_dele
         return
 
     before = _placements_in_clusters_of(con, touched | _linked_to(con, arrived))
+    drop_cache(con)
     copies = _gather(con, (before.keys() | arrived) - left)
+    drop_cache(con)
     after = {placement.content_id: placement for placement in place(copies, partial(_read_texts, con))}
     moved = {key for key in before.keys() | after.keys() if before.get(key) != after.get(key)}
     delete_ids(con, "_store.placements", "content_id", moved & before.keys())

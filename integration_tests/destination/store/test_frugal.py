@@ -25,3 +25,16 @@ def test_no_more_is_taken_than_the_machine_has(monkeypatch):
     monkeypatch.setattr(frugal.machine, "memory_bytes", lambda: 10**7)
     with duckdb.connect() as con, pytest.raises(duckdb.OutOfMemoryException):
         frugal.fetch_frugally(con, LONG_LIST)
+
+
+def test_dropping_the_cache_leaves_a_transaction_its_rows_and_its_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(frugal, "_KEPT_CACHE_MB", 2)
+    cached = "select memory_usage_bytes from duckdb_memory() where tag = 'BASE_TABLE'"
+    with duckdb.connect(tmp_path / "numbers.duckdb") as con:
+        con.execute("create table numbers as select hash(n) as n from range(1000000) as each(n); checkpoint")
+        con.execute("begin; insert into numbers values (7); select max(n % 9) from numbers").fetchall()
+        assert con.sql(cached).fetchall() > [(6 * 10**6,)]
+        frugal.drop_cache(con)
+        assert con.sql(cached).fetchall() < [(3 * 10**6,)]
+        assert con.sql(LONG_LIST).fetchall() == [(2_000_000,)]
+        assert con.execute("commit; select count(*) from numbers").fetchall() == [(1_000_001,)]
