@@ -231,5 +231,5 @@ def _result(
         attachments=tuple(entry.content.filenames),
         attachment=snippet.attachment,
         is_weak=is_weak,
-        sender_warning=asked.index.checkpoint.sender_warnings.get(str(summary.email_id)),
+        sender_warning=asked.index.sender_warnings.get(summary.email_id),
     )

@@ -30,8 +30,8 @@ class Checkpoint(NamedTuple):
     # Mailbox, id and name. Messages carry only the id, so renaming a label touches none of them.
     labels: list[list[str]]
     missing_copies: int  # that an unfinished rebuild has yet to put back into the tables
-    # By email id. They depend on other mail, so they are read whole, and here change without their messages.
-    sender_warnings: dict[str, str]
+    # The email ids that have each. They depend on other mail, so here they change without their messages.
+    sender_warnings: dict[str, list[int]]
     warnings_revision: int
     warnings_time: float
 
@@ -135,6 +135,10 @@ class KeywordIndex:
     @cached_property
     def mailboxes(self) -> list[str]:
         return self.tag_values("mailbox:")
+
+    @cached_property
+    def sender_warnings(self) -> dict[int, str]:
+        return {each: warning for warning, ids in self.checkpoint.sender_warnings.items() for each in ids}
 
     def tag_values(self, prefix: str) -> list[str]:
         return sorted(tag[len(prefix) :] for tag, _ in self._searcher.terms_with_prefix("tags", prefix))

@@ -95,7 +95,9 @@ def _checkpoint(con: DuckDBPyConnection, held: Checkpoint | None, *, is_interim:
             held.warnings_time,
         )
     else:
-        rows = fetch_frugally(con, "select email_id::varchar, sender_warning from _store.sender_warnings")
+        rows = fetch_frugally(
+            con, "select sender_warning, list(email_id) from _store.sender_warnings group by all"
+        )
         warnings = dict(zip(rows[0].to_pylist(), rows[1].to_pylist(), strict=True))
         warnings_revision, warnings_time = revision, time.time()
     return Checkpoint(
