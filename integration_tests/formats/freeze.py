@@ -50,7 +50,7 @@ def fill(warehouse):
     with SampleGmail() as gmail, patch.dict(os.environ, gmail.env):
         warehouse.sync(gmail.source_config(), destination_config=settings)
         mailbox = gmail.mailboxes[ADDRESSES[0]]
-        deletion = tombstone(max(mailbox.copies), mailbox.history_id, mailbox.address)
+        deletion = tombstone(max(mailbox.copies), mailbox.history_id + 1, mailbox.address)
     load_records(warehouse.path, [deletion], embed=True, **settings)
     sheet = warehouse.path.with_name("examples.csv")
     sheet.write_text("message_id,category\nroaster-1@example.com,equipment\n", encoding="utf-8")
