@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnxruntime  # noqa: F401  # loading it after USearch crashes the process
 import usearch.index
 
 from benchmarks.corpora import add_mail_option, mboxes
