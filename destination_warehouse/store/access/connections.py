@@ -13,6 +13,7 @@ from duckdb import DuckDBPyConnection
 
 from destination_warehouse.core.errors import WarehouseError
 from destination_warehouse.store import diagnosis, paths
+from destination_warehouse.store.access.locks import can_lock
 from destination_warehouse.store.sql import ROW_GROUP_SIZE, quote_text
 
 # DuckDB 1.4, which PyAirbyte pins, cannot open the default format of later versions. Small row groups keep
@@ -56,7 +57,8 @@ def attach(path: Path, *, read_only: bool, file: Path | None = None) -> Iterator
     spill = paths.lock_dir(path) / f"spill-{uuid.uuid4().hex}"
     settings: dict[str, Any] = {
         "autoinstall_known_extensions": False,
-        "temp_directory": str(spill),
+        # Where nothing can be written, a query stays in memory.
+        "temp_directory": str(spill) if can_lock(path) else "",
         # What DuckDB has freed counts toward no limit, and by default up to 512 MB of it is kept.
         "allocator_bulk_deallocation_flush_threshold": "32MB",
     }

@@ -1,7 +1,11 @@
+import os
+import shutil
+
 import duckdb
 import pytest
 
-from destination_warehouse.store import frugal
+from destination_warehouse.store import frugal, paths
+from destination_warehouse.store.database import Database
 
 # A list cannot be spilled to disk, and this one takes 16 MB at the least.
 LONG_LIST = "select len(list(n)) from range(2000000) as numbers(n)"
@@ -19,6 +23,17 @@ def test_a_query_that_cannot_spill_gets_more_memory_and_the_connection_is_left_a
         assert frugal.fetch_frugally(con, LONG_LIST)[0].to_pylist() == [2_000_000]
         assert con.sql(LIMITS).fetchall() == before
         assert con.sql(LONG_LIST.replace("2000000", "20000000")).fetchall() == [(20_000_000,)]
+
+
+def test_where_nothing_can_be_written_a_query_gets_more_memory_instead_of_spilling(path, monkeypatch):
+    # Permissions do not bind root, so a file stands where the folder would be made.
+    shutil.rmtree(paths.lock_dir(path))
+    paths.lock_dir(path).touch()
+    monkeypatch.setattr(os, "access", lambda _, mode: mode != os.W_OK)
+    monkeypatch.setattr(frugal, "FIRST_LIMIT_MB", 80)
+    with Database(path).read() as con:
+        distinct = "select count(*) from (select distinct hash(n) from range(3000000) as numbers(n))"
+        assert frugal.fetch_frugally(con, distinct)[0].to_pylist() == [3_000_000]
 
 
 def test_no_more_is_taken_than_the_machine_has(monkeypatch):
