@@ -1,16 +1,13 @@
 """Run an exported model on the CPU, without torch."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
 from destination_warehouse.core.machine import cores
-
-Result = TypeVar("Result")
+from destination_warehouse.core.threads import map_on_threads
 
 
 class OnnxBackend:
@@ -25,20 +22,12 @@ class OnnxBackend:
         self._session, self._tokenizer, self._threads = open_session(graph), tokenizer, threads
 
     def __call__(self, texts: Sequence[str], prompt: str) -> np.ndarray:
-        return np.stack(on_all_cores(self._encode, [prompt + text for text in texts], self._threads))
+        prompted = [prompt + text for text in texts]
+        return np.stack(map_on_threads(self._encode, prompted, self._threads or cores()))
 
     def _encode(self, text: str) -> np.ndarray:
         # The batch call, unlike the single one, lets go of the interpreter lock.
         return run_alone(self._session, input_ids=self._tokenizer.encode_batch_fast([text])[0].ids)
-
-
-def on_all_cores(
-    work: Callable[[str], Result], texts: Sequence[str], threads: int | None = None
-) -> list[Result]:
-    if threads == 1 or len(texts) == 1:
-        return list(map(work, texts))
-    with ThreadPoolExecutor(threads or cores()) as pool:
-        return list(pool.map(work, texts))
 
 
 def open_session(graph: str | bytes) -> onnxruntime.InferenceSession:

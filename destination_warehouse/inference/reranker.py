@@ -8,6 +8,7 @@ from tokenizers import Tokenizer
 
 from destination_warehouse.core.machine import cores
 from destination_warehouse.core.progress import Progress
+from destination_warehouse.core.threads import map_on_threads
 from destination_warehouse.inference.model_cache import (
     GRAPH_FILE,
     TOKENIZER_FILE,
@@ -18,7 +19,7 @@ from destination_warehouse.inference.model_cache import (
     knows_only_english,
     read_card,
 )
-from destination_warehouse.inference.onnx_backend import on_all_cores, open_session, run_alone
+from destination_warehouse.inference.onnx_backend import open_session, run_alone
 
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _TASK = "Preparing the reranker (first use only)"
@@ -32,7 +33,7 @@ class Reranker:
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
         """From about -11 for a passage that has nothing to do with the query to 10 for its answer."""
-        return on_all_cores(partial(self._score, query), passages, min(cores(), _MOST_THREADS))
+        return map_on_threads(partial(self._score, query), passages, min(cores(), _MOST_THREADS))
 
     def _score(self, query: str, passage: str) -> float:
         [pair] = self._tokenizer.encode_batch_fast([(query, passage)])

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tantivy import Occur, Query
 
+from destination_warehouse.core.threads import beside
 from destination_warehouse.search.index.keyword_index import Hit, with_ids
 from destination_warehouse.search.query.filters import all_of
 from destination_warehouse.search.query.interpretation import Interpretation
@@ -152,13 +152,12 @@ class Ranker:
             else self.scoring.rough()
         )
         # Tantivy lets go of the interpreter, so the words are sought beside the meaning.
-        with ThreadPoolExecutor(1) as beside:
-            by_words = beside.submit(self._best, depth, scored_by=rough)
-            nearest, fine = self._nearest(meaning, depth), self.scoring.fine()
-            candidates = {*nearest, *by_words.result()}
-            scored = beside.submit(self._scored, candidates, fine)
-            compared = meaning.vectors.compare(meaning.query, candidates)
-            from_sender = self._scored(candidates, [sender]) if sender else []
+        by_words = beside(partial(self._best, depth, scored_by=rough))
+        nearest, fine = self._nearest(meaning, depth), self.scoring.fine()
+        candidates = {*nearest, *by_words.result()}
+        scored = beside(partial(self._scored, candidates, fine))
+        compared = meaning.vectors.compare(meaning.query, candidates)
+        from_sender = self._scored(candidates, [sender]) if sender else []
         # Mail that awaits embedding is taken to be as near as the last of a first page.
         presumed = min((each.similarity for each in list(nearest.values())[:10]), default=meaning.typical)
         unembedded = Comparison(presumed, None, presumed, 1)

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -26,6 +28,21 @@ def test_it_favours_the_passage_that_answers_the_query(embedded, monkeypatch):
 
     assert reranked[0].subject == plain[0].subject == "Running late"
     assert reranked[0].score - reranked[1].score > plain[0].score - plain[1].score + 0.1
+
+
+def test_a_thread_that_outlives_the_main_one_can_search(embedded):
+    script = f"""
+import sys, threading
+from destination_warehouse import Warehouse
+
+def serve():
+    threading.main_thread().join()
+    print(Warehouse(sys.argv[1]).search_emails({OPEN_QUERY!r})[0].subject)
+
+threading.Thread(target=serve).start()
+"""
+    run = subprocess.run([sys.executable, "-c", script, embedded.path], capture_output=True, text=True)
+    assert (run.stdout, run.stderr) == ("Running late\n", "")
 
 
 @pytest.mark.parametrize("query", ["spring budget", "mechanic", "Kowalczyk", "from:maria"])
