@@ -49,7 +49,7 @@ def fetch_frugally(con: DuckDBPyConnection, query: str, params: Parameters = Non
         return fetch_arrow(con, query, params)
 
     with _restoring_limits(con):
-        return frugally(fetch, FIRST_LIMIT_MB // 2)
+        return frugally(fetch, FIRST_LIMIT_MB // 4)
 
 
 def drop_cache(con: DuckDBPyConnection) -> None:

@@ -59,7 +59,9 @@ def remodel(con: DuckDBPyConnection, changes: Sequence[CopyChange], *, keep_dele
     if not arrived and not touched:
         return
 
-    before = _placements_in_clusters_of(con, touched | _linked_to(con, arrived))
+    linked = _linked_to(con, arrived)
+    drop_cache(con)
+    before = _placements_in_clusters_of(con, touched | linked)
     drop_cache(con)
     copies = _gather(con, (before.keys() | arrived) - left)
     drop_cache(con)
@@ -152,6 +154,7 @@ def _rewrite_messages(con: DuckDBPyConnection, held: set[int], placements: Seque
             with registered(con, "stale", pa.table({"email_id": list(email_ids)})):
                 con.execute(f"delete from _store.{table} where email_id in (select email_id from stale)")
     if placements:
+        drop_cache(con)
         con.execute("create or replace temporary table placed as select * from _store.placements limit 0")
         insert_rows(con, "placed", placements)
         con.execute(load_sql(__package__, "insert_messages"), {"revision": revision})

@@ -1,7 +1,7 @@
 """Reads from the warehouse what the keyword index holds of each message."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 from duckdb import DuckDBPyConnection
@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from destination_warehouse.enrich.attachments.storage import read_texts
 from destination_warehouse.search.index.documents import Content, Entry, File, Summary
 from destination_warehouse.store.database import Database
+from destination_warehouse.store.frugal import fetch_frugally
 from destination_warehouse.store.sql import (
     Parameters,
     fetch_column,
@@ -32,7 +33,7 @@ class Attached(NamedTuple):
 
 def read_summaries(con: DuckDBPyConnection, query: str, params: Parameters = None) -> list[Summary]:
     summaries = []
-    for row in fetch_dicts(con, query, params):
+    for row in _fetch_after_long_scan(con, query, params):
         for column in _JSON_COLUMNS:
             row[column] = orjson.loads(row[column])
         summaries.append(Summary(**row))
@@ -91,6 +92,14 @@ def read_copies(db: Database, content_ids: Collection[int]) -> Iterator[Entry]:
 
 def _by_email_id(con: DuckDBPyConnection, query: str) -> dict[int, list[Attached]]:
     found: dict[int, list[Attached]] = {}
-    for row in fetch_dicts(con, query):
+    for row in _fetch_after_long_scan(con, query):
         found.setdefault(row.pop("email_id"), []).append(Attached(**row))
     return found
+
+
+def _fetch_after_long_scan(
+    con: DuckDBPyConnection, query: str, params: Parameters = None
+) -> list[dict[str, Any]]:
+    """An `email_id` is a hash, so finding the people or the files of a few messages reads those of all."""
+    rows: list[dict[str, Any]] = fetch_frugally(con, query, params).to_pylist()
+    return rows

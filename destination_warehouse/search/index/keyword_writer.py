@@ -26,7 +26,7 @@ from destination_warehouse.search.index.keyword_index import (
 )
 from destination_warehouse.search.index.mapped_pages import releasing_pages
 from destination_warehouse.store.database import Database
-from destination_warehouse.store.frugal import drop_cache, fetch_frugally
+from destination_warehouse.store.frugal import fetch_frugally
 from destination_warehouse.store.settings import get_setting
 from destination_warehouse.store.sql import fetch_column, fetch_rows, load_sql
 from destination_warehouse.tables.stage import count_missing_copies
@@ -150,7 +150,6 @@ def _read_page(
 ) -> _Page:
     bounds = {"revision": since, "first": span.first, "last": span.last}
     summaries = read_summaries(con, load_sql(__package__, "summaries"), bounds)
-    drop_cache(con)
     # A label or category changes far more often than a text. The index has the text at hand, whereas the
     # database would decompress a whole row group for each message.
     hits = held.best(with_ids(each.email_id for each in summaries), len(summaries)) if held else []

@@ -30,7 +30,7 @@ def test_where_nothing_can_be_written_a_query_gets_more_memory_instead_of_spilli
     shutil.rmtree(paths.lock_dir(path))
     paths.lock_dir(path).touch()
     monkeypatch.setattr(os, "access", lambda _, mode: mode != os.W_OK)
-    monkeypatch.setattr(frugal, "FIRST_LIMIT_MB", 80)
+    monkeypatch.setattr(frugal, "FIRST_LIMIT_MB", 160)
     with Database(path).read() as con:
         distinct = "select count(*) from (select distinct hash(n) from range(3000000) as numbers(n))"
         assert frugal.fetch_frugally(con, distinct)[0].to_pylist() == [3_000_000]
