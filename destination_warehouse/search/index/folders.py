@@ -61,7 +61,14 @@ class IndexHome:
         with db.explaining():
             db.refuse_foreign_file()
             with named_lock(self.warehouse, self.kind):
-                yield IndexUpdate(self)
+                update = IndexUpdate(self)
+                try:
+                    yield update
+                except ValueError:
+                    # Tantivy may name a lost file without its folder, or only the thread that missed it.
+                    if update.folder:
+                        update.folder.stat()
+                    raise
 
     def mark_up_to_date(self, stamp: str, announcement: str) -> None:
         self._side_dir.mkdir(mode=paths.OWNER_ONLY_FOLDER, exist_ok=True)

@@ -19,6 +19,7 @@ from destination_warehouse.core.errors import (
 )
 from destination_warehouse.core.progress import QuietProgress
 from destination_warehouse.search.index import keyword_writer
+from destination_warehouse.search.index.folders import IndexHome
 from destination_warehouse.store import paths
 from destination_warehouse.store.access import locks
 from destination_warehouse.store.database import Database
@@ -150,6 +151,15 @@ def test_an_index_folder_that_is_deleted_while_it_is_written_is_named(path, monk
     with pytest.raises(WarehouseError, match="was deleted while it was in use"):
         keyword_writer.update_keyword_index(Database(path), Deleting())
     assert found(path, "hello") == ["a", "b"]
+
+
+def test_it_is_named_too_where_the_error_does_not_name_the_folder(path):
+    with (
+        pytest.raises(WarehouseError, match="was deleted while it was in use"),
+        IndexHome(path, "keywords").updating(Database(path)) as update,
+    ):
+        shutil.rmtree(update.start_afresh())
+        raise ValueError("Failed to open file for write: 7839da12.fieldnorm")
 
 
 def test_running_out_of_memory_is_named(path):
