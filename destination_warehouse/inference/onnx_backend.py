@@ -19,11 +19,10 @@ class OnnxBackend:
     """
 
     def __init__(self, graph: str | bytes, tokenizer: Tokenizer, threads: int | None = None) -> None:
-        self._session, self._tokenizer, self._threads = open_session(graph), tokenizer, threads
+        self._session, self._tokenizer, self._threads = open_session(graph), tokenizer, threads or cores()
 
     def __call__(self, texts: Sequence[str], prompt: str) -> np.ndarray:
-        prompted = [prompt + text for text in texts]
-        return np.stack(map_on_threads(self._encode, prompted, self._threads or cores()))
+        return np.stack(map_on_threads(self._encode, [prompt + text for text in texts], self._threads))
 
     def _encode(self, text: str) -> np.ndarray:
         # The batch call, unlike the single one, lets go of the interpreter lock.
